@@ -9,16 +9,17 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from .candidates import Candidates, columns_at
 from .display import Shown
-from .errors import ModelSelectionError
+from .errors import ModelSelectionError, require_numbers
 from .problem import Array, Estimates, Problem, triangle
 from .snapshot import Snapshot, snapshot
+from .storing import Storable
 
 if TYPE_CHECKING:
     from plotnine import ggplot
 
 
 @dataclass(repr=False, eq=False)
-class Average(Shown):
+class Average(Shown, Storable):
     """A weighted average of models, as `ModelSet.average` returns it.
 
     Standard errors follow Burnham and Anderson's revised formula, which adds the variance between
@@ -70,7 +71,8 @@ class Average(Shown):
             By coefficient: ``estimate``; ``se``, the unconditional standard error;
             ``adjusted_se``, the same widened for each model's residual degrees of freedom; ``z``,
             the absolute estimate over ``adjusted_se``; its two-sided ``p``; and ``lower`` and
-            ``upper``, the interval from the adjusted standard error.
+            ``upper``, the interval from the adjusted standard error. A coefficient that is infinite
+            in a separated model is infinite here too, or NaN if its sign varies.
 
         Examples
         --------
@@ -80,6 +82,8 @@ class Average(Shown):
         if kind not in ("full", "conditional"):
             raise ModelSelectionError(f'kind is {kind!r}; choose "full" or "conditional".')
         models, rows, tails = self._models, self._rows, np.array([0.975, _quantile(level)])
+        if mismatch := models.mismatch(rows):
+            raise ModelSelectionError(mismatch)
         dfs, which = np.unique(models.df_resid[rows], return_inverse=True)
         stretch = stdtrit(np.maximum(dfs, 1), tails[:, None]) / ndtri(tails[:, None])
         inflation = np.vstack([np.ones(len(dfs)), stretch**2])[:, which] * self._c_hat
@@ -87,6 +91,10 @@ class Average(Shown):
         for column, name in enumerate(models.names):
             b, s, w = models.found.coefs[rows, column], errors[:, column], everywhere
             if not (present := ~np.isnan(b)).any():
+                continue
+            if (endless := np.isinf(b)).any():
+                estimate = b[endless][0] if len(set(b[endless])) == 1 else np.nan
+                table[name] = (estimate, np.inf, np.inf, np.nan, np.nan, -np.inf, np.inf)
                 continue
             if kind == "conditional":
                 w = np.exp(np.where(present, self._delta[present][0] - self._delta, -np.inf) / 2)
@@ -127,7 +135,8 @@ class Average(Shown):
         DataFrame
             `new` with ``fit``, the averaged mean response; ``se``, its unconditional standard
             error; and ``lower`` and ``upper``, a normal band for the mean. The band is built on the
-            link scale, so it holds only possible values.
+            link scale, so it holds only possible values. Where a separated model's prediction is
+            a limit, ``se`` is NaN and the band holds them all.
 
         Examples
         --------
@@ -149,9 +158,10 @@ class Average(Shown):
             for part in (slice(i, i + size) for i in range(0, len(positions), size)):
                 eta, variance = _predict(found, part, X, shift)
                 w, variance = weights[positions[part]], variance * self._c_hat
-                link.add(w, eta, variance)
-                slope = problem.link.inverse_deriv(eta)
-                response.add(w, problem.link.inverse(eta), variance * slope**2)
+                with np.errstate(all="ignore"):  # a separated model's eta can be infinite
+                    link.add(w, eta, variance)
+                    slope = problem.link.inverse_deriv(eta)
+                    response.add(w, problem.mean(eta), variance * slope**2)
         mean = link if problem.link_name == "identity" else response
         return _band(new, problem, mean.mean, mean.se, link.mean, quantile * link.se)
 
@@ -179,6 +189,8 @@ class Average(Shown):
 
     def _shown(self) -> tuple[pd.DataFrame, list[str]]:
         count = f"{len(self._rows):,} model{'s' * (len(self._rows) > 1)}"
+        if mismatch := self._models.mismatch(self._rows):
+            return pd.DataFrame(), [f"The average of {count}.", mismatch, *self.notes]
         return self.table(), [f"The full average of {count}, with 95% intervals.", *self.notes]
 
 
@@ -241,18 +253,20 @@ def fit_ci(
     >>> fit = smf.ols("biomass ~ gdd", helpers.load("farms")).fit()
     >>> helpers.fit_ci(fit, pd.DataFrame({"gdd": [800, 1000, 1200]}))
     """
-    model = snapshot(fit)
+    model = snapshot(fit, reml="keep")
     problem = model.problem
     offsets = _checked(new, [model], offset, exposure)
     (eta,), (variance,) = _predict(model.estimates, slice(1), *columns_at(model, new, offsets))
     se = np.sqrt(variance * (model.dispersion if model.quasi else 1))
     uses_t = (problem.continuous or model.quasi) and not problem.random
     reach = stdtrit(model.df_resid if uses_t else np.inf, _quantile(level)) * se
-    slope = np.abs(problem.link.inverse_deriv(eta))
-    return _band(new, problem, problem.link.inverse(eta), se * slope, eta, reach)
+    with np.errstate(all="ignore"):
+        se = se * np.abs(problem.link.inverse_deriv(eta))
+    return _band(new, problem, problem.mean(eta), se, eta, reach)
 
 
 def _quantile(level: float) -> float:
+    require_numbers(level=level)
     if not 0 < level < 1:
         raise ModelSelectionError(f"level is {level}; give a share such as 0.95.")
     return (1 + level) / 2
@@ -280,18 +294,18 @@ def _predict(found: Estimates, part: slice, X: Array, offset: Array) -> tuple[Ar
     """Some models' predictions on the link scale, and the variances of those."""
     assert found.root is not None
     spread = found.root[part].mT @ X.T
-    return np.nan_to_num(found.coefs[part]) @ X.T + offset, np.einsum("mkn,mkn->mn", spread, spread)
+    return found.eta(X, part) + offset, np.einsum("mkn,mkn->mn", spread, spread)
 
 
 def _band(
     new: pd.DataFrame, problem: Problem, fit: Array, se: Array, eta: Array, reach: Array
 ) -> pd.DataFrame:
-    ends = np.array([eta - reach, eta + reach])
-    power = getattr(problem.link, "power", 1)
+    power, limit = getattr(problem.link, "power", 1), ~np.isfinite(eta) & ~np.isnan(fit)
     with np.errstate(all="ignore"):
+        ends = np.where(limit, [[-np.inf], [np.inf]], [eta - reach, eta + reach])
         if power != 1:  # the mean runs out to zero or infinity where the link crosses zero
             ends = np.where(ends * eta > 0, ends, eta * 0)
         ends = np.sort(problem.link.inverse(ends), axis=0)
     if problem.family != "gaussian":
         ends = ends.clip(0, 1 if problem.family == "binomial" else np.inf)
-    return new.assign(fit=fit, se=se, lower=ends[0], upper=ends[1])
+    return new.assign(fit=fit, se=np.where(limit, np.nan, se), lower=ends[0], upper=ends[1])

@@ -1,5 +1,6 @@
 """The models behind a ranking: the subsets that `dredge` made, or the fits that a user named."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -7,9 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .criteria import Ranker
 from .errors import ModelSelectionError
+from .matching import Matched
 from .prediction import new_columns, new_offset, refuse_inestimable
 from .problem import Array, Estimates, Problem
+from .refit import refit
 from .snapshot import Snapshot
 from .submodels import Submodels
 from .subsets import label_models
@@ -33,7 +37,7 @@ class Candidates:
     def labels(self, rows: Array) -> Array:
         raise NotImplementedError
 
-    def result(self, row: int) -> Any:
+    def result(self, row: int, ranker: Ranker) -> Any:
         raise NotImplementedError
 
     def sources(self, rows: Array) -> list[Snapshot]:
@@ -44,8 +48,15 @@ class Candidates:
         assert self.found.se is not None
         return self.found.se[rows]
 
+    def check_terms(self, rows: Array) -> None:
+        """Refuse models whose terms cannot be told apart."""
+
     def check_average(self, rows: Array) -> None:
-        """Refuse models whose coefficients cannot be averaged."""
+        """Refuse models that cannot be averaged."""
+
+    def mismatch(self, rows: Array) -> str:
+        """Why these models' coefficients cannot be averaged, if their predictions alone can."""
+        return ""
 
     def at(self, rows: Array, new: pd.DataFrame, offsets: dict[str, Any]) -> Iterator[Batch]:
         """What these models need in order to predict new rows."""
@@ -64,8 +75,8 @@ class Searched(Candidates):
     def labels(self, rows: Array) -> Array:
         return label_models(self.terms, self.has.T.take(rows, axis=1).T)
 
-    def result(self, row: int) -> Any:
-        return self.space.result(self.has[row])
+    def result(self, row: int, ranker: Ranker) -> Any:
+        return self.space.result(self.has[row], ranker)
 
     def sources(self, rows: Array) -> list[Snapshot]:
         return [self.space.whole]
@@ -86,39 +97,40 @@ class Searched(Candidates):
 
 
 class Named(Candidates):
-    def __init__(self, fits: dict[Any, Any], models: list[Snapshot]) -> None:
+    def __init__(self, fits: dict[Any, Any], models: list[Snapshot], orders: list[Array]) -> None:
         self.fits, self.models = dict(fits), models
-        terms: dict[Any, str] = {}  # a:b and b:a are one term, under the name first seen
-        columns: dict[Any, str] = {}
-        for model in models:
-            for term in model.design.terms:
-                terms.setdefault(_identity(term.name), term.name)
-            for name in model.names:
-                columns.setdefault(_identity(name), name)
-        self.places = [[list(columns).index(_identity(x)) for x in m.names] for m in models]
-        owned = [{_identity(term.name) for term in model.design.terms} for model in models]
-        has = np.array([[key in own for key in terms] for own in owned], bool)
+        self.matched = matched = Matched(models, orders)
         parts = [model.attempt for model in models]
         status, loglik, deviance = (
             np.concatenate([getattr(part, name) for part in parts])
             for name in ("status", "loglik", "deviance")
         )
-        coefs, se = np.full((2, len(models), len(columns)), np.nan)
+        coefs, se = np.full((2, len(models), len(matched.names)), np.nan)
         for row in np.flatnonzero(status == 0):
-            coefs[row, self.places[row]] = parts[row].coefs
-            se[row, self.places[row]] = parts[row].se
+            coefs[row, matched.places[row]] = parts[row].coefs
+            se[row, matched.places[row]] = parts[row].se
         found = Estimates(status, np.where(status, np.nan, loglik), deviance, coefs, se)
         k = np.array([model.k for model in models])
         df_resid = np.array([model.df_resid for model in models])
-        super().__init__(
-            [*terms.values()], has, [*columns.values()], found, k, df_resid, models[0].problem
-        )
+        terms, has = [term.name for term in matched.terms], matched.codings >= 0
+        super().__init__(terms, has, matched.names, found, k, df_resid, models[0].problem)
 
     def labels(self, rows: Array) -> Array:
         return np.fromiter(self.fits, object)[rows]
 
-    def result(self, row: int) -> Any:
-        return list(self.fits.values())[row]
+    def result(self, row: int, ranker: Ranker) -> Any:
+        """The user's own fit, unless it differs from the one that was ranked."""
+        given, model = list(self.fits.values())[row], self.models[row]
+        X = pd.DataFrame(model.problem.X, model.labels, model.names)
+        design, found = model.design, model.estimates
+        ranked = refit(model, design.terms, design.spec, X, found, ranker)
+        with warnings.catch_warnings(action="ignore"):
+            alike = given.normalized_cov_params is not None and all(
+                np.shape(getattr(given, x)) == np.shape(getattr(ranked, x))
+                and np.allclose(getattr(given, x), getattr(ranked, x), rtol=1e-5, atol=0)
+                for x in ("llf", "params", "bse")
+            )
+        return given if alike else ranked
 
     def sources(self, rows: Array) -> list[Snapshot]:
         return [self.models[row] for row in rows]
@@ -130,28 +142,33 @@ class Named(Candidates):
                 f"These models have different links ({', '.join(sorted(links))}), so their "
                 "coefficients are on different scales. Average models that share one link."
             )
+        self.check_terms(rows)
+        if factors := [term.name for term in self.matched.recoded(rows) if term.categorical]:
+            raise ModelSelectionError(
+                f"{factors[0]} has a different baseline or coding in two of the models, so its "
+                "coefficients differ in meaning. Write it in one way, with its levels in one "
+                "order, and refit."
+            )
+
+    def check_terms(self, rows: Array) -> None:
         if len(rows) > 1 and not all(model.labelled for model in self.sources(rows)):
             raise ModelSelectionError(
                 "Some of these models were fitted to arrays without column names, so their "
                 "coefficients cannot be matched. Fit them to data frames or with formulas."
             )
-        codings: dict[Any, Any] = {}
-        for model in self.sources(rows):
-            for factor, levels in model.design.levels.items():
-                if codings.setdefault(factor, list(levels)) != list(levels):
-                    raise ModelSelectionError(
-                        f"The levels of {factor} are in a different order in two of the models, "
-                        "so its coefficients differ in meaning. Refit them with one order."
-                    )
+
+    def mismatch(self, rows: Array) -> str:
+        if not (terms := self.matched.recoded(rows)):
+            return ""
+        return (
+            f"{terms[0].name} has a different zero, units or coding in two of the models, so only "
+            "their predictions can be averaged. For coefficients, write it in one way and refit."
+        )
 
     def at(self, rows: Array, new: pd.DataFrame, offsets: dict[str, Any]) -> Iterator[Batch]:
         for position, row in enumerate(rows):
             model = self.models[row]
             yield np.array([position]), model.estimates, *columns_at(model, new, offsets)
-
-
-def _identity(name: str) -> tuple[str, ...]:
-    return tuple(sorted(name.split(":")))
 
 
 def columns_at(model: Snapshot, new: pd.DataFrame, offsets: dict[str, Any]) -> tuple[Array, Array]:

@@ -1,18 +1,22 @@
 """Variance inflation factors, and dropping terms by them."""
 
 from collections.abc import Iterable
-from itertools import count
-from typing import Any
+from itertools import compress, count
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from .errors import ModelSelectionError
+from .display import with_notes
+from .errors import ModelSelectionError, require_numbers
 from .problem import Array, Estimates, triangle
-from .snapshot import snapshot
+from .snapshot import SEPARATION, snapshot
 from .solve import progress
 from .stepwise import Selection
 from .submodels import Submodels
+from .subsets import beyond, requirements
+
+HIGH = 5
 
 
 def vif(fit: Any) -> pd.DataFrame:
@@ -29,12 +33,13 @@ def vif(fit: Any) -> pd.DataFrame:
         By term: ``vif``, Fox and Monette's generalised VIF, which is the usual one for a term with
         one column; ``df``, the term's columns; and ``adjusted``, vif ** (1 / (2 * df)), the factor
         by which its standard errors grow. Compare ``adjusted ** 2`` with the usual limits for VIF.
+        A note says when a VIF is high only because an interaction or power repeats its own parts.
 
     Examples
     --------
     >>> helpers.vif(smf.ols("biomass ~ gdd + latitude + elevation", helpers.load("farms")).fit())
     """
-    space = _space(fit)
+    space = _space(fit, "keep")
     if aliased := space.whole.aliased:
         raise ModelSelectionError(
             f"These columns are aliased (constant, or a combination of others), so their VIF is "
@@ -43,16 +48,31 @@ def vif(fit: Any) -> pd.DataFrame:
     if len(space.terms) < 2:
         raise ModelSelectionError("VIF compares terms with each other: the model needs at least 2.")
     blocks = [term.columns for term in space.terms]
-    values, df = _inflation(space.whole.estimates, blocks), np.array([len(b) for b in blocks])
+    found, needs = space.whole.estimates, requirements(space.design, products=True)
+    values, df = _inflation(found, blocks, needs & False), np.array([len(b) for b in blocks])
     columns = {"vif": values, "df": df, "adjusted": values ** (0.5 / df)}
-    return pd.DataFrame(columns, pd.Index(space.term_names, name="term"))
+    table = pd.DataFrame(columns, pd.Index(space.term_names, name="term"))
+    own = _inflation(found, blocks, needs) if needs.any() else values
+    if not (built_in := (values ** (1 / df) >= HIGH) & (own ** (1 / df) < HIGH)).any():
+        return table
+    left = ", ".join(
+        f"{x} {value:.2f}" for x, value in zip(table.index[built_in], own[built_in], strict=True)
+    )
+    note = (
+        "An interaction or power overlaps the terms that it is made from, more so the further "
+        "they lie from zero. That does no harm, and centring removes most of it. Without that "
+        f"overlap, these high VIFs are: {left}."
+    )
+    return with_notes(table, [note])
 
 
 def drop_collinear(fit: Any, threshold: float = 5, fixed: str | Iterable[str] = ()) -> Selection:
     """Drop the term with the largest VIF and refit, until every VIF is under the threshold.
 
     A term with several columns is judged by vif ** (1 / df). A main effect stays while one of its
-    interactions does. An aliased term goes first, with an infinite VIF.
+    interactions does. An interaction or power is judged by what it adds to its own parts, so the
+    result does not depend on where a predictor's zero lies. An aliased term goes first, with an
+    infinite VIF.
 
     Parameters
     ----------
@@ -73,13 +93,15 @@ def drop_collinear(fit: Any, threshold: float = 5, fixed: str | Iterable[str] = 
     >>> formula = "biomass ~ gdd + tmean_winter + tmin_coldest + frost_days + rain_total"
     >>> helpers.drop_collinear(smf.ols(formula, helpers.load("farms")).fit())
     """
+    require_numbers(threshold=threshold)
     if not threshold > 1:
         raise ModelSelectionError(f"threshold is {threshold}, but no VIF is under 1. Try 5.")
-    space = _space(fit, reml=True)
+    space = _space(fit, "refit")
+    needs = requirements(space.design, products=True)
     keep, has = space.fixed(fixed), np.ones(len(space.terms), bool)
     steps: dict[str, list[Any]] = {"term": [], "vif": [], "n_terms": []}
     for _ in progress(count(), None, lambda _: 1):
-        values, droppable = _current(space, has, keep), has & ~keep & ~(has @ space.needs)
+        values, droppable = _current(space, needs, has, keep), has & ~keep & ~(has @ needs)
         if not (high := droppable & (values >= threshold)).any():
             break
         worst = np.flatnonzero(high & np.isclose(values, values[high].max(), rtol=1e-9))[-1]
@@ -93,7 +115,7 @@ def drop_collinear(fit: Any, threshold: float = 5, fixed: str | Iterable[str] = 
     return Selection(len(steps["term"]) + 1, notes, space, has, steps, 1)
 
 
-def _space(fit: Any, reml: bool = False) -> Submodels:
+def _space(fit: Any, reml: Literal["refit", "keep"]) -> Submodels:
     space = Submodels(snapshot(fit, reml))
     if not space.intercept:
         raise ModelSelectionError(
@@ -103,33 +125,43 @@ def _space(fit: Any, reml: bool = False) -> Submodels:
     return space
 
 
-def _current(space: Submodels, has: Array, keep: Array) -> Array:
+def _current(space: Submodels, needs: Array, has: Array, keep: Array) -> Array:
     """Each term's VIF per column, and 0 for a term that has gone."""
     mask, values = space.masks(has[None])[0], np.zeros(len(has))
     blocks = {
         i: sorted({c for x in space.codings if x.term == i for c in x.columns if mask[c]})
-        for i in sorted(
-            np.flatnonzero(has).tolist(), key=lambda i: (not keep[i], space.needs[i].sum())
-        )
+        for i in sorted(np.flatnonzero(has).tolist(), key=lambda i: (not keep[i], needs[i].sum()))
     }
     kept = set(space.problem.independent(space.intercept + sum(blocks.values(), [])))
     if len(kept) < mask.sum():
         aliased = np.array([not kept.issuperset(blocks.get(i, [])) for i in range(len(has))])
-        values[has & (aliased | space.needs @ aliased)] = np.inf
+        values[has & (aliased | needs @ aliased)] = np.inf
     elif blocks:
-        inflation = _inflation(space.solve_one(has), list(blocks.values()))
+        among = needs[np.ix_(list(blocks), list(blocks))]
+        inflation = _inflation(space.solve_one(has), list(blocks.values()), among)
         values[list(blocks)] = inflation ** [1 / len(block) for block in blocks.values()]
     return values
 
 
-def _inflation(found: Estimates, blocks: list[list[int]]) -> Array:
-    """The determinant of a term's block of the covariance, times that of the precision."""
+def _inflation(found: Estimates, blocks: list[list[int]], needs: Array) -> Array:
+    """The determinant of a term's block of the covariance, times that of the precision.
+
+    Each term is first cleared of the terms that it `needs`.
+    """
     assert found.root is not None
+    if found.limits:
+        raise ModelSelectionError(
+            f"The model has {SEPARATION}, so its variances are infinite. Judge the overlap of the "
+            "predictors in a linear fit of the same formula."
+        )
     root = found.root[0][sum(blocks, [])]
-    covariance = triangle((root / np.linalg.norm(root, axis=1)[:, None]).T)
     splits = np.cumsum([len(block) for block in blocks])[:-1]
-    logs = [
-        [np.log(np.linalg.svdvals(part)).sum() for part in np.split(matrix, splits)]
-        for matrix in (covariance.T, np.linalg.inv(covariance))
+    precision = np.linalg.inv(triangle((root / np.linalg.norm(root, axis=1)[:, None]).T)).T
+    parts = np.split(precision, splits, axis=1)
+    parts = [
+        beyond(part, np.hstack(list(compress(parts, own)))) if own.any() else part
+        for part, own in zip(parts, needs, strict=True)
     ]
+    covariance = np.split(np.linalg.inv(np.hstack(parts)), splits)
+    logs = [[np.log(np.linalg.svdvals(x)).sum() for x in side] for side in (parts, covariance)]
     return np.exp(2 * np.sum(logs, axis=0))

@@ -13,7 +13,7 @@ from .display import with_notes
 from .errors import ModelSelectionError
 from .modelset import ModelSet, rank_models
 from .problem import Array
-from .snapshot import Snapshot, snapshot
+from .snapshot import SEPARATION, Snapshot, snapshot
 
 
 def model_sel(
@@ -46,7 +46,7 @@ def model_sel(
     models, notes = {}, []
     for name, fit in fits.items():
         try:
-            models[name] = model = snapshot(fit, reml=True)
+            models[name] = model = snapshot(fit, reml="refit")
             model.refuse_unused_levels()
         except ModelSelectionError as error:
             raise ModelSelectionError(f"Model {name!r}: {error}") from None
@@ -54,10 +54,10 @@ def model_sel(
         if model.aliased:
             aliased = ", ".join(model.aliased)
             notes.append(f"In {name}, these columns are aliased and not counted: {aliased}.")
-    _line_up(models)
-    rank, c_hat, more = choose_rank(rank, c_hat, list(models.values()))
-    candidates = Named(dict(fits), list(models.values()))
-    return rank_models(candidates, rank, c_hat, [*dict.fromkeys(notes), *more])
+    orders = _line_up(models)
+    ranker = choose_rank(rank, c_hat, list(models.values()))
+    candidates = Named(dict(fits), list(models.values()), orders)
+    return rank_models(candidates, ranker, [*dict.fromkeys(notes)])
 
 
 def _line_up(models: dict[Any, Snapshot]) -> list[Array]:
@@ -137,7 +137,7 @@ def anova(small: Any, big: Any) -> pd.DataFrame:
     >>> small = smf.ols("biomass ~ gdd", farms).fit()
     >>> helpers.anova(small, smf.ols("biomass ~ gdd + rain_total", farms).fit())
     """
-    a, b = snapshot(small, reml=True), snapshot(big, reml=True)
+    a, b = snapshot(small, reml="refit"), snapshot(big, reml="refit")
     order = _line_up({"small": a, "big": b})[1]
     p, q = a.problem, b.problem.rows(order)
     alike = (p.family, p.link_name, a.quasi) == (q.family, q.link_name, b.quasi)
@@ -169,7 +169,10 @@ def anova(small: Any, big: Any) -> pd.DataFrame:
     before = [set(term.factors) for term in a.design.terms]
     added = " + ".join(term.name for term in b.design.terms if set(term.factors) not in before)
     table = pd.DataFrame({"df": df} | test, pd.Index([added], name="added"))
-    return with_notes(table, [*dict.fromkeys(a.notes + b.notes)])
+    notes = [*dict.fromkeys(a.notes + b.notes)]
+    if b.estimates.limits:
+        notes.append(f"The bigger model has {SEPARATION}. The test uses its likelihood's limit.")
+    return with_notes(table, notes)
 
 
 def _same_random(a: Any, b: Any) -> bool:

@@ -1,10 +1,10 @@
 """Likelihoods and information criteria, counted as R counts them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from .errors import ModelSelectionError
+from .errors import ModelSelectionError, require_numbers
 from .problem import Array
 from .snapshot import Snapshot, snapshot
 
@@ -22,10 +22,17 @@ def criterion(rank: str, loglik: Array, k: Array, n: int, c_hat: float = 1.0) ->
     return score
 
 
-def choose_rank(
-    rank: str, c_hat: float | None, fits: list[Snapshot]
-) -> tuple[str, float, list[str]]:
-    """Check that the criterion suits the fits. Returns its name, c-hat and notes."""
+class Ranker(NamedTuple):
+    """A criterion, and the overdispersion that it allows for."""
+
+    name: str
+    c_hat: float = 1.0
+    stated: bool = False  # whether c-hat was given as a number
+    note: str = ""
+
+
+def choose_rank(rank: str, c_hat: float | None, fits: list[Snapshot]) -> Ranker:
+    """Check that the criterion suits the fits."""
     names = {name.lower(): name for name in RANKS}
     if str(rank).lower() not in names:
         raise ModelSelectionError(f"rank is {rank!r}; choose one of {', '.join(RANKS)}.")
@@ -38,24 +45,25 @@ def choose_rank(
                 "A quasi-likelihood fit (one made with scale=) has no likelihood and no AIC. Use "
                 'qaicc or rank="QAICc", or refit without scale=.'
             )
-        return rank, 1.0, []
+        return Ranker(rank)
     if any(fit.problem.family not in ("binomial", "poisson") for fit in fits):
         raise ModelSelectionError(
             f"{rank} is for Poisson and binomial models. Other families estimate their own "
             "dispersion: use AICc."
         )
-    source = "as given"
+    source, stated = "as given", c_hat is not None
     if c_hat is None:
         c_hat, source = max(fits, key=lambda fit: fit.k).dispersion, "from the largest model"
+    require_numbers(c_hat=c_hat)
     if not 0 < c_hat < np.inf:
         raise ModelSelectionError(f"c_hat is {c_hat}; it must be a positive number.")
     effect = "standard errors are widened to match" if c_hat >= 1 else "1 is used in its place"
-    return rank, max(c_hat, 1.0), [f"c-hat is {c_hat:.4g}, {source}; {effect}."]
+    return Ranker(rank, max(c_hat, 1.0), stated, f"c-hat is {c_hat:.4g}, {source}; {effect}.")
 
 
 def _score(fit: Any, rank: str, c_hat: float | None = None) -> float:
     model = snapshot(fit)
-    rank, c_hat, _ = choose_rank(rank, c_hat, [model])
+    rank, c_hat, *_ = choose_rank(rank, c_hat, [model])
     score = criterion(rank, model.estimates.loglik, np.array(model.k), model.problem.n, c_hat)[0]
     if np.isinf(score):
         raise ModelSelectionError(
@@ -82,7 +90,8 @@ def loglik(fit: Any) -> float:
     >>> helpers.loglik(smf.ols("biomass ~ gdd", helpers.load("farms")).fit())
     """
     model = snapshot(fit)
-    choose_rank("AIC", None, [model])
+    if not model.stated_scale:  # as in the fits of a ranking by QAICc, whose table shows it
+        choose_rank("AIC", None, [model])
     return float(model.estimates.loglik[0])
 
 
@@ -102,7 +111,7 @@ def n_params(fit: Any) -> int:
     --------
     >>> helpers.n_params(smf.ols("biomass ~ gdd", helpers.load("farms")).fit())
     """
-    return snapshot(fit).k
+    return snapshot(fit, reml="keep").k
 
 
 def aic(fit: Any) -> float:

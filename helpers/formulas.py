@@ -1,11 +1,14 @@
 """Terms and their columns, whether a fit came from patsy, from formulaic or from arrays."""
 
+import ast
 import re
 import sys
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import formulaic
@@ -24,9 +27,12 @@ ENGINE_ERRORS = (
 )
 QUOTED = re.compile(r"\"([^\"]*)\"|'([^']*)'|`([^`]*)`")
 COLUMN = re.compile(r"\bQ\(([\"'])(.*?)\1\)|`([^`]*)`")
-POWER = re.compile(r"(?:I\()?(.+?)\*\*(\d+)\)?|(?:np|numpy)\.power\((.+),(\d+)\)")
-SQUARE = re.compile(r"I\((.+)\*\1\)|(?:np|numpy)\.square\((.+)\)")
-UNITS = re.compile(r"(?:center|scale|standardize|I|)\(([^()]+?|.+\))(?:[-+*/][\d.]+)?\)")
+UNITS = ("I", "center", "scale", "standardize")  # they change a variable's zero or units alone
+SUMMARIES = {"mean", "median", "std", "var", "min", "max", "sum", "quantile", "percentile"}
+SUMMARIES |= {"average", *(f"nan{name}" for name in SUMMARIES)}
+# Functions whose value in one row does not depend on the other rows, once the fit has been made.
+ROW_WISE = {*UNITS, "Q", "C", "bs", "cr", "cc", "te", "poly", "abs", "log", "log10", "sqrt", "exp"}
+ROW_WISE |= {"Treatment", "Sum", "Poly", "Helmert", "Diff", "where", "clip"}
 
 
 def plain(code: str) -> str:
@@ -34,10 +40,55 @@ def plain(code: str) -> str:
     return re.sub(r"[\s\"'`]", "", re.sub(r"\bQ\((\"[^\"]*\"|'[^']*')\)", r"\1", code))
 
 
-def _unscaled(code: str) -> str:
-    """The variable inside center(x), (x - 5) and the like."""
-    match = UNITS.fullmatch(code)
-    return _unscaled(match[1]) if match else code
+def _parse(code: str) -> ast.expr:
+    """A piece of a formula as Python. A bare name that Python cannot read stays whole."""
+    try:
+        return ast.parse(re.sub("`([^`]*)`", lambda x: f"Q({x[1]!r})", code), mode="eval").body
+    except SyntaxError:
+        return ast.Name(code)
+
+
+def _called(node: ast.AST) -> str:
+    return ast.unparse(node.func).rpartition(".")[2] if isinstance(node, ast.Call) else ""
+
+
+def _multiplied(node: ast.expr) -> list[str]:
+    """The variables whose product this is, whatever their zeros and units."""
+    match node:
+        case ast.Constant():
+            return []
+        case ast.Call() if _called(node) in SUMMARIES:
+            return []
+        case ast.UnaryOp(ast.USub(), inner):
+            return _multiplied(inner)
+        case ast.Call(_, [inner, *_]) if _called(node) in (*UNITS, "square"):
+            return _multiplied(inner) * (2 if _called(node) == "square" else 1)
+        case ast.Call(_, [left, right]) if _called(node) == "power":
+            return _multiplied(ast.BinOp(left, ast.Pow(), right))
+        case ast.BinOp(left, ast.Pow(), ast.Constant(int(n) | float(n))) if n in range(1, 20):
+            return _multiplied(left) * int(n)
+        case ast.BinOp(left, ast.Mult(), right):
+            return _multiplied(left) + _multiplied(right)
+        case ast.BinOp(left, ast.Add() | ast.Sub() | ast.Div(), right) if not _multiplied(right):
+            return _multiplied(left)
+        case ast.BinOp(left, ast.Add() | ast.Sub(), right) if not _multiplied(left):
+            return _multiplied(right)
+    return [plain(ast.unparse(node))]
+
+
+def summarises(code: str) -> bool:
+    """Whether a piece of a formula takes a statistic, such as the mean, of some whole column."""
+    calls = (node for node in ast.walk(_parse(code)) if isinstance(node, ast.Call))
+    return any(_called(x) in SUMMARIES and "axis" not in ast.unparse(x) for x in calls)
+
+
+def row_wise(code: str, columns: Collection[str]) -> bool:
+    """Whether a piece of a formula plainly makes each row's value from that row alone."""
+    nodes = list(ast.walk(_parse(code)))
+    calls = {_called(node) for node in nodes} - {""}
+    names = {node.id for node in nodes if isinstance(node, ast.Name)} - calls
+    known = all(x in ROW_WISE or isinstance(getattr(np, x, None), np.ufunc) for x in calls)
+    return known and names <= {*columns, *ROW_WISE, "np", "numpy"}
 
 
 def mentions(code: str) -> set[str]:
@@ -56,18 +107,20 @@ class Term:
     columns: list[int]
     source: Any = None  # the engine's own object
 
-    @property
-    def powers(self) -> Counter[str]:
+    @cached_property
+    def _products(self) -> list[list[str]]:
+        return [[f] if f.isidentifier() else _multiplied(_parse(f)) or [f] for f in self.factors]
+
+    @cached_property
+    def parts(self) -> Counter[str]:
         """The term as a product of powers: `I(x**2):z` is x twice and z once."""
-        powers: Counter[str] = Counter()
-        for factor in map(plain, self.factors):
-            if match := POWER.fullmatch(factor):
-                powers[_unscaled(match[1] or match[3])] += int(match[2] or match[4])
-            elif match := SQUARE.fullmatch(factor):
-                powers[_unscaled(match[1] or match[2])] += 2
-            else:
-                powers[_unscaled(factor)] += 1
-        return powers
+        return Counter(chain.from_iterable(self._products))
+
+    @cached_property
+    def powers(self) -> Counter[str]:
+        """Likewise, but `I(a*b)` is one variable, as in R: it may be meant as a rival to both."""
+        whole = (x if len(set(x)) == 1 else ["*".join(sorted(x))] for x in self._products)
+        return Counter(chain.from_iterable(whole))
 
 
 class Arrays:
@@ -97,6 +150,12 @@ class Arrays:
 
     def write(self, term: Term) -> str:
         return term.name
+
+    @property
+    def products(self) -> tuple[int, ...]:
+        """The columns of interactions and powers."""
+        higher = (term for term in self.terms if self.spec is not None and term.parts.total() > 1)
+        return tuple(column for term in higher for column in term.columns)
 
     def _read(self, terms: list[Term]) -> None:
         self.intercept = [term for term in terms if not term.factors]
@@ -161,14 +220,27 @@ class Formulaic(Arrays):
         return ":".join(f if f in self.code or f.isidentifier() else f"`{f}`" for f in term.factors)
 
 
+def as_floats(frame: pd.DataFrame, code: Iterable[str]) -> pd.DataFrame:
+    """Widen the integer columns that this code computes with: NumPy lets integers wrap round."""
+    sums = (piece for piece in code if not re.fullmatch(r"C\([^-+*/]*\)", QUOTED.sub("", piece)))
+    read = set().union(*map(mentions, sums))
+    narrow = [name for name, kind in frame.dtypes.items() if name in read and kind.kind in "iu"]
+    return frame.astype(dict.fromkeys(narrow, float)) if narrow else frame
+
+
 def read_spec(spec: Any) -> Arrays:
     return Patsy(spec) if isinstance(spec, patsy.DesignInfo) else Formulaic(spec)
 
 
-def read_terms(data: Any, names: list[str]) -> Arrays:
-    """The terms of a statsmodels model's data, refusing formulas that do not say what they seem."""
-    spec = getattr(data, "model_spec", None)
-    if spec is None:
+def read_terms(model: Any, names: list[str]) -> Arrays:
+    """The terms of a statsmodels model, refusing formulas that do not say what they seem."""
+    data = model.data
+    if (spec := getattr(data, "model_spec", None)) is None:
+        if hasattr(model, "formula"):
+            raise ModelSelectionError(
+                "This fit has a formula but no record of its terms (model_spec). Fit it again in "
+                "this session; if that fails too, this version of statsmodels is not supported."
+            )
         return Arrays(names, data.const_idx)
     engine = read_spec(spec)
     for code in [*engine.code, *re.findall(r"I\(.*\)", str(data.ynames))]:

@@ -9,6 +9,7 @@ from .problem import Array, Bases, Estimates, Problem, Status
 
 TILE_ROWS, TILE_CELLS = 1024, 2**15  # a tile of models x rows should stay in cache
 MAX_STEPS = 500
+SCATTER = 3000  # rows x extra starts, for a likelihood that can have several peaks
 EPS = np.finfo(float).eps
 
 
@@ -33,26 +34,53 @@ class Scoring:
             level = np.nan_to_num(problem.link(np.array([mean]))[0] - problem.offset.mean())
             self.flat = self.Q.sum(axis=1) * level  # the same mean in every row: a safe start
             guess = (w * y + 0.5) / (w + 1) if problem.family == "binomial" else (y + mean) / 2
-            self.centre_on(np.nan_to_num(problem.link(guess)))
+            self.starts = [self._quadratic(np.nan_to_num(problem.link(guess)))]
+            if not problem.one_peak:
+                self.starts += self._scattered(guess)
 
     def centre_on(self, eta: Array) -> None:
-        """Start later fits from the quadratic approximation about this linear predictor."""
+        """Start later fits about this linear predictor, if the start cannot affect the result."""
+        if self.problem.one_peak and np.isfinite(eta).all():
+            self.starts = [self._quadratic(eta)]
+
+    def _quadratic(self, eta: Array) -> tuple[Array, Array]:
+        """The curvature and pull of the likelihood's approximation about a linear predictor."""
         weight, score, _ = self._working(eta[None].copy(), slice(None), measure=False)
-        self.curvature = (self.Q * weight) @ self.Q.T
-        self.pull = self.Q @ (weight * (eta - self.problem.offset) + score)[0]
+        pull = self.Q @ (weight * (eta - self.problem.offset) + score)[0]
+        return (self.Q * weight) @ self.Q.T, pull
+
+    def _scattered(self, guess: Array) -> list[tuple[Array, Array]]:
+        """R's start, the flat one, and lines through a few rows each. Small samples get most."""
+        problem, rng = self.problem, np.random.default_rng(0)
+        inside = problem.continuous & ((problem.y > 0) | (problem.link_name != "log"))
+        own = np.nan_to_num(problem.link(np.where(inside & (problem.y != 0), problem.y, guess)))
+        starts = [self._quadratic(own), (np.eye(len(self.Q)), self.flat)]
+        for _ in range(np.clip(SCATTER // problem.n, 2, 60)):
+            weighted = self.Q * rng.lognormal(0, 5, problem.n)
+            starts.append((weighted @ self.Q.T, weighted @ (own - problem.offset)))
+        return starts
 
     def __call__(self, masks: Array, without: Array | None = None) -> Estimates:
         """Fit the models; `without` may give each of them one row to leave out."""
+        count, tries = len(masks), len(self.starts)
         with np.errstate(all="ignore"):
-            return self._fit(Bases.of(self.R, masks, self.floor), without)
+            bases = Bases.of(self.R, np.tile(masks, (tries, 1)), self.floor)
+            U, live = bases.U[:count], bases.live[:count]
+            at = [newton_step(U.mT @ H @ U, pull @ U, live) for H, pull in self.starts]
+            left_out = None if without is None else np.tile(without, tries)
+            found = self._fit(bases, np.concatenate(at), left_out)
+        if tries == 1:
+            return found
+        # An unfinished climb that got higher than the finished ones leaves the model unranked.
+        deviance = found.deviance * np.where(found.status == Status.UNCONVERGED, 1 + 1e-8, 1)
+        return found.some(deviance.reshape(tries, count).argmin(axis=0) * count + np.arange(count))
 
-    def _fit(self, bases: Bases, without: Array | None) -> Estimates:
+    def _fit(self, bases: Bases, at: Array, without: Array | None) -> Estimates:
         problem, U, live = self.problem, bases.U, bases.live
-        at = newton_step(U.mT @ self.curvature @ U, self.pull @ U, live)
         todo = np.flatnonzero(~bases.aliased)
         if (self.canonical or self.gamma) and len(U) * problem.n > 1e5 and without is None:
             self._approach(bases, at, todo)
-        status, adrift = np.full(len(U), Status.UNCONVERGED), np.zeros(len(U), int)
+        status = np.full(len(U), Status.UNCONVERGED)
         deviance, pearson = np.full(len(U), np.inf), np.ones(len(U))
         information = np.zeros((*live.shape, live.shape[1]))
         last, uphill = self.flat @ U, np.zeros_like(at)  # the last good point, and its score
@@ -69,11 +97,12 @@ class Scoring:
 
             # Take back half of a step that made things worse. After one that swung far past the
             # maximum, go back to where the slope was level.
-            limit = deviance[todo] if iteration else np.nan_to_num(worst, nan=np.inf)
+            fresh = not iteration and problem.one_peak  # then a poor start yields to the flat one
+            limit = np.nan_to_num(worst, nan=np.inf) if fresh else deviance[todo]
             good = (now <= limit * (1 + 1e-10) + noise) & np.isfinite(now + H.sum(axis=(1, 2)))
             taken = at[todo] - last[todo]
             before, after = np.vecdot(uphill[todo], taken), np.vecdot(score, taken)
-            share = np.where(good, before / (before - after), 0.5 if iteration else 0)
+            share = np.where(good, before / (before - after), 0 if fresh else 0.5)
             good &= (after >= -before / 2) | (before <= 0)
             back, on = todo[~good], todo[good]
             at[back] = last[back] + np.nan_to_num(taken * share[:, None])[~good]
@@ -81,14 +110,15 @@ class Scoring:
             information[on], deviance[on], pearson[on] = H[good], now[good], chi2[good]
             last[on], uphill[on] = at[on], score[good]
             at[on] += (step := newton_step(H[good], score[good], live[on]))
-            gain, stride = np.vecdot(step, score[good]), np.linalg.norm(step, axis=1)
+            gain = np.vecdot(step, score[good])
             if problem.continuous:
-                status[on[gain <= 1e-15 * deviance[on]]] = Status.OK
+                size = np.linalg.norm(at[on], axis=1) + (problem.link_name == "log")
+                adrift = (np.linalg.norm(step, axis=1) > 1e-4 * size) & (not problem.one_peak)
+                level = gain <= 1e-15 * deviance[on]
+                status[on[level]] = np.where(adrift, Status.SEPARATED, Status.OK)[level]
                 status[on[deviance[on] < problem.exact]] = Status.EXACT
-            else:  # under separation the likelihood levels off while the predictions keep moving
-                status[on[(gain <= 1e-14 * problem.n) & (stride < 1e-3)]] = Status.OK
-                adrift[on] = (adrift[on] + 1) * ((gain < 1e-7) & (stride > 1e-2))
-                status[on[adrift[on] > 3]] = Status.SEPARATED
+            else:
+                status[on[gain <= 1e-14 * problem.n]] = Status.OK
             todo = todo[status[todo] == Status.UNCONVERGED]
         if self.gamma:  # its steps use the observed information, but R reports the expected
             information = U.mT @ ((self.Q * problem.weights) @ self.Q.T) @ U
@@ -106,8 +136,9 @@ class Scoring:
         weight, settled = problem.weights.mean(), status == Status.OK
         if not self.canonical:  # stopped by a mean of 0 or 1, which some links can reach
             status[settled & (H.max(axis=(1, 2)) > 1e8 * weight)] = Status.UNCONVERGED
-        uninformed = (root**2).max(axis=(1, 2)) * weight > 1e12  # after one very long step
-        status[settled & uninformed] = Status.SEPARATED
+        # Under separation the likelihood levels off in a direction that no row still informs.
+        uninformed = (root**2).max(axis=(1, 2)) * H.max(axis=(1, 2)).clip(weight) > 1e5
+        status[(status == Status.OK) & uninformed] = Status.SEPARATED
         return root
 
     def _approach(self, bases: Bases, at: Array, todo: Array) -> None:
@@ -188,6 +219,8 @@ class Scoring:
         ceiling = 1 if problem.family == "binomial" else np.inf
         if problem.family != "gaussian":
             mu[(mu < 0) | (mu > ceiling)] = np.nan
+        if problem.link_name == "sqrt":  # a negative root of a count's mean is another peak
+            mu[(eta < 0) & (y > 0)] = np.nan
         if not problem.continuous:  # R's bounds, which keep the weights finite in the far tails
             mu, slope = mu.clip(EPS, ceiling - EPS), np.where(np.abs(slope) < EPS, EPS, slope)
         precision = w / problem.variance(mu)

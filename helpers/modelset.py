@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .averaging import Average
-from .candidates import Candidates
-from .criteria import criterion
+from .candidates import Candidates, Searched
+from .criteria import Ranker, criterion
 from .display import Shown, with_notes
-from .errors import ModelSelectionError
+from .errors import ModelSelectionError, require_numbers
 from .problem import Array
-from .snapshot import FAILURES
+from .snapshot import FAILURES, SEPARATION
+from .storing import Storable
 from .subsets import label_models
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ SHOWN_ROWS = 20
 
 
 @dataclass(repr=False, eq=False)
-class ModelSet(Shown):
+class ModelSet(Shown, Storable):
     """Models ranked best first, as `model_sel` and `dredge` return them.
 
     Attributes
@@ -34,11 +35,12 @@ class ModelSet(Shown):
         distance from the best score; ``weight`` the Akaike weight among all the models ranked.
         A model that cannot be ranked comes last, with a weight of 0.
     coefs : DataFrame
-        The same rows, with a column for each coefficient: NaN where a model lacks it.
+        The same rows, with a column for each coefficient: NaN where a model lacks it, and infinite
+        where perfect separation leaves it with no finite estimate.
     rank : str
         The name of the criterion.
     notes : list of str
-        Rows that were lost, and models left unranked, with the reasons.
+        Rows that were lost, separated models, and models left unranked, with the reasons.
 
     Examples
     --------
@@ -54,7 +56,7 @@ class ModelSet(Shown):
     _rows: Array  # positions among the candidates, best first
     _scores: Array
     _weights: Array
-    _c_hat: float
+    _ranker: Ranker
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -102,6 +104,7 @@ class ModelSet(Shown):
         >>> fit = smf.ols("biomass ~ gdd + rain_total + soil_ph", helpers.load("farms")).fit()
         >>> helpers.dredge(fit).within(4)
         """
+        require_numbers(delta=delta)
         if not delta >= 0:
             raise ModelSelectionError(f"The selection is empty: delta is {delta}; use 0 or more.")
         scores = self._ranked()._scores
@@ -115,6 +118,7 @@ class ModelSet(Shown):
         >>> fit = smf.ols("biomass ~ gdd + rain_total + soil_ph", helpers.load("farms")).fit()
         >>> helpers.dredge(fit).confidence_set(0.95)
         """
+        require_numbers(level=level)
         if not 0 < level <= 1:
             raise ModelSelectionError(f"level is {level}; give a share such as 0.95.")
         ranked = self._ranked()
@@ -127,6 +131,9 @@ class ModelSet(Shown):
     def fit(self, i: int = 0) -> Any:
         """The statsmodels result at rank `i`, where 0 is the best.
 
+        It has the likelihood, estimates and standard errors of the model that was ranked. Under
+        QAICc those are widened by c-hat or, in a fit with ``scale="X2"``, by its own dispersion.
+
         Examples
         --------
         >>> fit = smf.ols("biomass ~ gdd + rain_total + soil_ph", helpers.load("farms")).fit()
@@ -134,7 +141,7 @@ class ModelSet(Shown):
         """
         if not isinstance(i, int | np.integer) or not -len(self) <= i < len(self):
             raise ModelSelectionError(f"There is no rank {i!r}. Choose 0 to {len(self) - 1}.")
-        return self._models.result(self._rows[i])
+        return self._models.result(self._rows[i], self._ranker)
 
     def importance(self) -> pd.DataFrame:
         """Each term's summed weight, largest first, as MuMIn's ``sw`` gives it.
@@ -152,6 +159,7 @@ class ModelSet(Shown):
         >>> helpers.dredge(fit).importance()
         """
         ranked = self._ranked()
+        self._models.check_terms(ranked._rows)
         member, weights = np.zeros(len(self._models.k), bool), np.zeros(len(self._models.k))
         member[ranked._rows], weights[ranked._rows] = True, ranked._weights
         sums = np.array([weights @ flags for flags in self._models.has.T]) / weights.sum()
@@ -182,7 +190,7 @@ class ModelSet(Shown):
         ranked = self._ranked()
         self._models.check_average(ranked._rows)
         delta = ranked._scores - ranked._scores[0]
-        return Average(list(self.notes), self._models, ranked._rows, delta, self._c_hat)
+        return Average(list(self.notes), self._models, ranked._rows, delta, self._ranker.c_hat)
 
     def plot_weights(self, n: int = 20) -> "ggplot":
         """A bar for the weight of each of the best `n` models.
@@ -231,9 +239,10 @@ class ModelSet(Shown):
         return self.top(SHOWN_ROWS).table, more + self.notes
 
 
-def rank_models(models: Candidates, rank: str, c_hat: float, notes: list[str]) -> ModelSet:
+def rank_models(models: Candidates, ranker: Ranker, notes: list[str]) -> ModelSet:
     """Score and sort the candidates, and say why any of them has no score."""
-    scores = criterion(rank, models.found.loglik, models.k, models.problem.n, c_hat)
+    rank, notes = ranker.name, [*notes, *filter(None, [ranker.note])]
+    scores = criterion(rank, models.found.loglik, models.k, models.problem.n, ranker.c_hat)
     reasons = {reason: models.found.status == status for status, reason in FAILURES.items()}
     reasons[f"too few rows for {rank} (it needs n > k + 1; use fewer terms)"] = np.isinf(scores)
     unranked = [
@@ -244,16 +253,22 @@ def rank_models(models: Candidates, rank: str, c_hat: float, notes: list[str]) -
     ]
     if not np.isfinite(scores).any():
         raise ModelSelectionError(" ".join(["No model can be ranked.", *unranked]))
+    linear = isinstance(models, Searched) and models.problem.linear  # spare a pass over them all
+    if not linear and len(limits := np.flatnonzero(models.found.separated & np.isfinite(scores))):
+        notes.append(
+            f"{len(limits):,} of {len(scores):,} models are ranked at the limit of their "
+            f"likelihood, because of {SEPARATION}. The smallest: {_smallest(models, limits)}."
+        )
     rows = np.argsort(
         scores, kind="stable" if len(scores) < 1000 else None
     )  # named ties keep order
     scores = scores[rows]
     weights = np.nan_to_num(np.exp((scores[0] - scores) / 2))
-    return ModelSet(rank, notes + unranked, models, rows, scores, weights / weights.sum(), c_hat)
+    return ModelSet(rank, notes + unranked, models, rows, scores, weights / weights.sum(), ranker)
 
 
 def _smallest(models: Candidates, rows: Array) -> str:
-    """Name the failed models that contain no other: they show which terms are to blame."""
+    """Name the models that contain no other: they show which terms are to blame."""
     rows, named = rows[np.argsort(models.k[rows], kind="stable")], list[str]()
     while len(rows) and len(named) < 3:
         label, has = models.labels(rows[:1])[0], models.has[rows[0]]

@@ -7,57 +7,90 @@ from scipy.special import digamma, gammaln, zeta
 
 from .glm import MAX_STEPS, Scoring, newton_step, root_of_inverse
 from .problem import Array, Bases, Estimates, Problem, Status
+from .separation import ToTheLimit
+
+CLUMPED = 0.05  # a theta below that of any peak worth the name
 
 
 class NegativeBinomial:
-    """Starts each model from its Poisson fit, which also finds aliasing and separation."""
+    """Climbs twice, because an outlying count can give the likelihood a second peak.
+
+    One climb starts from the Poisson fit, which also finds aliasing and separation. The other
+    starts from very clumped counts, and gives up if it nears the peak that the first one found.
+    """
 
     def __init__(self, problem: Problem) -> None:
-        self.poisson = Scoring(replace(problem, family="poisson"))
+        self.poisson = ToTheLimit(replace(problem, family="poisson"), Scoring)
         self.y, self.offset = problem.y, problem.offset
         self.values, self.counts = np.unique(problem.y, return_counts=True)
 
     def __call__(self, masks: Array) -> Estimates:
-        y, poisson, start = self.y, self.poisson, self.poisson(masks)
-        bases, sound = Bases.of(poisson.R, masks, poisson.floor), start.status == Status.OK
-        coefs = np.nan_to_num(start.coefs) * sound[:, None]
-        at, X = ((coefs @ poisson.R.T)[:, None] @ bases.U)[:, 0], bases.U.mT @ poisson.Q
-        eta, theta = (at[:, None] @ X)[:, 0] + self.offset, np.ones((len(masks), 1))
-        for _ in range(MAX_STEPS):
-            theta = self._best_theta(mu := np.exp(eta), theta)
-            shrink = 1 / (1 + mu / theta)
-            score = np.vecdot(X, ((y - mu) * shrink)[:, None]) * sound[:, None]
-            observed = (X * (mu * shrink**2 * (1 + y / theta))[:, None]) @ X.mT
-            step = newton_step(observed, score, bases.live)
-            if (settled := np.vecdot(step, score) <= 1e-16 * len(y)).all():
-                break
-            # A Newton step that moves no row's log mean by more than 1 always goes uphill.
-            move = (step[:, None] @ X)[:, 0]
-            share = 1 / np.abs(move).max(axis=1, keepdims=True).clip(1)
-            at, eta = at + share * step, eta + share * move
-        root = root_of_inverse((X * (mu * shrink)[:, None]) @ X.mT, bases.live)
-        with np.errstate(invalid="ignore"):
-            ways = _gammaln_rise(self.values, theta) - gammaln(self.values + 1)
-            rest = y * (eta - np.log(theta)) - (y + theta) * np.log1p(mu / theta)
-            loglik = np.where(np.isinf(theta[:, 0]), start.loglik, ways @ self.counts + rest.sum(1))
-        status = np.where(settled, start.status, Status.UNCONVERGED)
+        y, scoring, start = self.y, self.poisson.fit, self.poisson(masks)
+        bases = Bases.of(scoring.R, masks, scoring.floor)
+        X, sound = bases.U.mT @ scoring.Q, (start.status == Status.OK) & ~start.separated
+        coefs = np.where(masks & sound[:, None], start.coefs, 0)
+        at = ((coefs @ scoring.R.T)[:, None] @ bases.U)[:, 0]
+        theta, loglik = np.full(len(masks), np.inf), start.loglik
+        status = np.where(start.separated, Status.SEPARATED, start.status)
+        for begin, size in (at.copy(), 1.0), (X @ (np.log(y + 0.5) - self.offset), CLUMPED):
+            rival = np.where(size == CLUMPED, theta, np.nan)
+            end, sizes, settled = self._climb(X, bases.live, begin, size, sound, rival)
+            height = self._loglik((end[:, None] @ X)[:, 0] + self.offset, sizes[:, None])
+            better = sound & (height > loglik + np.where(settled, 1e-9, 1e-5))
+            at[better], theta[better], loglik[better] = end[better], sizes[better], height[better]
+            status[better] = np.where(settled, Status.OK, Status.UNCONVERGED)[better]
+        mu = np.exp((at[:, None] @ X)[:, 0] + self.offset)
+        root = root_of_inverse((X * (mu / (1 + mu / theta[:, None]))[:, None]) @ X.mT, bases.live)
         found = bases.estimates(at, root, status, loglik, -2 * loglik)
-        found.spread = list(theta[:, 0])
+        found.spread = list(theta)
         return found
 
+    def _climb(
+        self, X: Array, live: Array, at: Array, size: float, sound: Array, rival: Array
+    ) -> tuple[Array, Array, Array]:
+        """The coordinates and theta at the nearest peak, and whether it was reached."""
+        y, theta, settled = self.y, np.full(len(at), size), np.zeros(len(at), bool)
+        held, todo = np.full(len(at), size == CLUMPED), np.flatnonzero(sound)
+        for _ in range(MAX_STEPS):
+            if not len(todo):
+                break
+            own = X if len(todo) == len(X) else X[todo]
+            mu = np.exp(eta := (at[todo, None] @ own)[:, 0] + self.offset)
+            free = ~held[todo]  # a theta is held until the coefficients suit it
+            theta[todo[free]] = self._best_theta(mu[free], theta[todo[free]])
+            shrink = 1 / (1 + mu / theta[todo, None])
+            score = np.vecdot(own, ((y - mu) * shrink)[:, None])
+            observed = (own * (mu * shrink**2 * (1 + y / theta[todo, None]))[:, None]) @ own.mT
+            step = newton_step(observed, score, live[todo])
+            gain = np.vecdot(step, score)
+            settled[todo], held[todo] = free & (gain <= 1e-16 * len(y)), ~free & (gain > 1e-3)
+            # A Newton step that raises no row's curvature by more than e times always goes uphill.
+            move = (step[:, None] @ own)[:, 0]
+            move = np.where(y > 0, np.abs(move), move / (-20 - eta).clip(1))
+            at[todo] += step / move.max(axis=1, keepdims=True).clip(1)
+            merged = free & np.isclose(theta[todo], rival[todo], rtol=0.02, atol=0)
+            todo = todo[~settled[todo] & ~merged]
+        return at, theta, settled
+
+    def _loglik(self, eta: Array, theta: Array) -> Array:
+        """NaN where theta is infinite: the Poisson fit stands for those."""
+        with np.errstate(invalid="ignore"):
+            ways = _gammaln_rise(self.values, theta) - gammaln(self.values + 1)
+            rest = self.y * (eta - np.log(theta)) - (self.y + theta) * np.log1p(np.exp(eta) / theta)
+            return ways @ self.counts + rest.sum(axis=1)
+
     def _best_theta(self, mu: Array, theta: Array) -> Array:
-        """Infinite, which is the Poisson model, where the counts are not overdispersed."""
-        low, high = np.full(len(mu), -12.0), np.log(1e5 * mu.mean(axis=1).clip(1))
-        endless, at = self._slopes(mu, high)[0] >= 0, np.log(theta[:, 0]).clip(low, high)
+        """The nearest peak. Infinite, which is the Poisson model, if none lies above."""
+        top = np.log(1e5 * mu.mean(axis=1).clip(1))
+        low, high, at = np.full(len(mu), -12.0), top + 1, np.log(theta).clip(-12, top)
         for _ in range(100):  # Newton's method on log theta, or bisection where that would stray
             slope, bend = self._slopes(mu, at)
             low, high = np.where(slope > 0, at, low), np.where(slope > 0, high, at)
-            with np.errstate(all="ignore"):
-                aim = at - slope / bend
+            aim = np.minimum(at + (slope / (-bend).clip(1e-200)).clip(-1, 1), top)
             before, at = at, np.where((low <= aim) & (aim <= high), aim, (low + high) / 2)
-            if (endless | (np.abs(at - before) < 1e-7)).all():
+            if (np.abs(at - before) < 1e-7).all():
                 break
-        return np.where(endless, np.inf, np.exp(at))[:, None]
+        return np.where(at < top, np.exp(at), np.inf)
 
     def _slopes(self, mu: Array, log_theta: Array) -> tuple[Array, Array]:
         """The log-likelihood's first two derivatives by log theta."""

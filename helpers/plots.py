@@ -57,11 +57,13 @@ def tiles(has: pd.DataFrame, weights: Array, rank: str) -> p9.ggplot:
 
 
 def intervals(table: pd.DataFrame, title: str) -> p9.ggplot:
-    table = table.assign(name=_downwards(table.index))
+    finite = np.isfinite(table["estimate"])
+    names = table.index.where(finite, table.index.astype(str) + " (no finite estimate)")
+    table = table.where(finite).assign(name=_downwards(names))
     return (
         p9.ggplot(table, p9.aes("name", "estimate", ymin="lower", ymax="upper"))
         + p9.geom_hline(yintercept=0, color=COLORS[-1], linetype="dashed")
-        + p9.geom_pointrange(color=COLORS[0], size=0.8)
+        + p9.geom_pointrange(color=COLORS[0], size=0.8, na_rm=True)
         + p9.coord_flip()
         + p9.labs(x="", y=title)
         + _height(len(table))

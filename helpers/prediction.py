@@ -1,13 +1,14 @@
 """A fit's columns and offset for new rows."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .errors import ModelSelectionError
-from .formulas import ENGINE_ERRORS, Term, mentions, plain
+from .formulas import ENGINE_ERRORS, Term, as_floats, mentions, plain, row_wise, summarises
 from .problem import Array
 from .snapshot import Snapshot
 
@@ -20,6 +21,9 @@ def build_columns(whole: Snapshot, spec: Any, frame: pd.DataFrame) -> pd.DataFra
     }
     table = pd.DataFrame({name: pd.Series(x, dtype=x.dtype) for name, x in simple.items()})
     table = table.reindex(range(len(frame)))
+    if (wide := as_floats(table, whole.design.code)) is not table:
+        with np.errstate(all="ignore"), suppress(*ENGINE_ERRORS):  # then it needs integers
+            return pd.DataFrame(whole.design.evaluate(spec, wide)).reindex(table.index)
     try:
         with np.errstate(all="ignore"):
             columns = whole.design.evaluate(spec, table)
@@ -54,8 +58,8 @@ def new_columns(
     X = np.zeros((len(rows), len(names)))
     for spec in specs if terms and len(rows) else []:
         columns = build_columns(whole, spec, rows)
-        if whole.frame is not None and set(factors) & {*design.code} and {*rows} <= {*whole.frame}:
-            _refuse_whole_column_transform(whole, spec, rows, columns)
+        if computed := [term for term in terms if {*term.factors} & {*design.code}]:
+            _refuse_changed_meaning(whole, computed, spec, rows, columns)
         known = [name for name in columns if name in names]
         X[:, [names.index(name) for name in known]] = columns[known]
     for term in design.intercept:
@@ -84,27 +88,36 @@ def _refuse_wrong_values(whole: Snapshot, factor: str, column: pd.Series) -> Non
         raise ModelSelectionError(f"In the new data {name} holds text. Convert it to numbers.")
 
 
-def _refuse_whole_column_transform(
-    whole: Snapshot, spec: Any, rows: pd.DataFrame, columns: pd.DataFrame
+def _refuse_changed_meaning(
+    whole: Snapshot, terms: list[Term], spec: Any, rows: pd.DataFrame, columns: pd.DataFrame
 ) -> None:
-    """A row's prediction must not depend on its neighbours, as it does in I(x - x.mean())."""
-    assert whole.frame is not None
-    known = whole.frame.loc[whole.used, list(rows)]
-    more = pd.concat([rows, known.iloc[:: max(1, len(known) // 100)].iloc[1:]])
-    try:
-        again = build_columns(whole, spec, more).iloc[: len(rows)]
-    except ModelSelectionError:
-        try:
-            build_columns(whole, spec, known)
-        except ModelSelectionError:  # the frame was edited after the fit, and can show nothing
-            return
-        raise
-    if (moved := ~np.isclose(columns, again, atol=1e-12, equal_nan=True)).any():
-        name = columns.columns[moved.nonzero()[1][0]]
+    """Among the fit's own rows, the new ones must get the same values, and leave those as fitted.
+
+    If the fit's rows have been edited they can show nothing, so then only terms that plainly work
+    row by row are let through. A statistic such as df.x.mean() never is: it may have changed.
+    """
+    doubted = unsafe = [t for t in terms if not all(row_wise(f, {f, *rows}) for f in t.factors)]
+    known = pd.DataFrame() if whole.frame is None else whole.frame[whole.used]
+    with suppress(ModelSelectionError, KeyError):
+        both = build_columns(whole, spec, pd.concat([rows, known[list(rows)]]))
+        moved = _differing(columns, both[: len(rows)])
+        stale = _differing(both[len(rows) :], pd.DataFrame(whole.problem.X, columns=whole.names))
+        own = [(term, {whole.names[column] for column in term.columns}) for term in terms]
+        doubted = [t for t, names in own if names & moved or (t in unsafe and names & stale)]
+    doubted = doubted + [term for term in unsafe if any(map(summarises, term.factors))]
+    if doubted:
         raise ModelSelectionError(
-            f"{name} is computed from the whole column, so new rows would change its meaning. "
-            "Use center() or scale(), or make the column before fitting."
+            f"{doubted[0].name} cannot be computed for new rows as it was for the fit: it depends "
+            "on the whole column, or on something that has changed since. Use center() or "
+            "scale(), or make the column before fitting, and refit."
         )
+
+
+def _differing(a: pd.DataFrame, b: pd.DataFrame) -> set[str]:
+    def same(x: Array, y: Array) -> bool:
+        return np.allclose(x, y, 1e-5, 1e-9 * np.abs(np.nan_to_num(y)).max(), equal_nan=True)
+
+    return {name for name in a if name in b and not same(a[name].to_numpy(), b[name].to_numpy())}
 
 
 def refuse_inestimable(

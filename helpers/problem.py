@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,12 @@ from scipy.special import gammaln, xlogy
 
 Array = NDArray[Any]
 VARIANCE_POWER = {"gaussian": 0, "poisson": 1, "gamma": 2, "inverse Gaussian": 3}
+CONCAVE = {
+    "binomial": ("logit", "probit", "cloglog", "loglog", "log", "logc", "identity"),
+    "poisson": ("log", "identity", "sqrt"),
+    "gamma": ("log", "inversepower"),
+    "inverse Gaussian": ("inversesquared", "inversepower"),
+}
 
 
 def triangle(matrix: Array) -> Array:
@@ -25,7 +31,7 @@ class Status(IntEnum):
 
     OK = 0
     ALIASED = 1
-    SEPARATED = 2
+    SEPARATED = 2  # only suspected: `separation` settles it before any model is ranked
     UNCONVERGED = 3
     EXACT = 4
 
@@ -37,6 +43,7 @@ class RandomPart:
     groups: Array  # each row's group, numbered from 0
     Z: Array
     component: Array  # each column's variance component; -1 for the correlated columns in front
+    reml: bool = False
 
     @property
     def n_params(self) -> int:
@@ -56,6 +63,7 @@ class Problem:
     family: str
     link: Any  # a statsmodels link
     random: RandomPart | None = None
+    products: tuple[int, ...] = ()  # the columns of interactions and powers
 
     @property
     def n(self) -> int:
@@ -63,7 +71,7 @@ class Problem:
 
     @property
     def link_name(self) -> str:
-        name = type(self.link).__name__.lower()
+        name = type(self.link).__name__.lower().replace("_", "")
         return f"power {self.link.power}" if name == "power" else name
 
     @property
@@ -74,6 +82,11 @@ class Problem:
     def continuous(self) -> bool:
         """Whether the response has a density, and so a dispersion to estimate."""
         return self.family in ("gaussian", "gamma", "inverse Gaussian")
+
+    @property
+    def one_peak(self) -> bool:
+        """Whether a GLM's log-likelihood is concave, so that any maximum is the highest."""
+        return self.link_name in CONCAVE.get(self.family, ())
 
     @property
     def n_extra(self) -> int:
@@ -93,8 +106,12 @@ class Problem:
 
     @cached_property
     def floor(self) -> Array:
-        """The length below which what is left of a column is rounding, by lm's or glm's rule."""
-        tolerance = 1e-7 if self.linear or self.random else 1e-11
+        """The length below which what is left of a column is rounding, by lm's or glm's rule.
+
+        Products get glm's, since little is left of them whenever a variable lies far from zero.
+        """
+        tolerance = np.full(self.X.shape[1], 1e-7 if self.linear or self.random else 1e-11)
+        tolerance[list(self.products)] = 1e-11
         return tolerance * np.linalg.norm(self.R[:, :-1], axis=0)
 
     def independent(self, columns: list[int]) -> list[int]:
@@ -120,6 +137,17 @@ class Problem:
         if self.family == "binomial":
             return mu * (1 - mu)
         return mu ** VARIANCE_POWER[self.family]
+
+    def mean(self, eta: Array) -> Array:
+        """The mean response, which an infinite linear predictor puts at the end of its range."""
+        with np.errstate(all="ignore"):
+            return self.link.inverse(eta)
+
+    def dispersion(self, eta: Array, df_resid: int) -> float:
+        """Pearson's statistic over the residual degrees of freedom."""
+        mu = self.mean(eta)
+        misfit = (self.y - mu) ** 2 / np.maximum(self.variance(mu), 1e-300)
+        return float(self.weights @ misfit / max(df_resid, 1))
 
     def unit_deviance(self, y: Array, mu: Array) -> Array:
         """Each row's deviance before weighting."""
@@ -170,9 +198,26 @@ class Problem:
         return (1e-26 if power == 2 else 1e-14) * self.weights @ self.y**power + 1e-290
 
 
+class Limit(NamedTuple):
+    """The coefficients of a separated model: `point`, plus `direction` times infinity."""
+
+    point: Array
+    direction: Array  # it moves every separated row by 1 or more
+
+    @staticmethod
+    def moves(X: Array, direction: Array) -> Array:
+        """What the limit adds to each row's linear predictor: nothing, or an infinity."""
+        shift, rounding = X @ direction, 1e-7 + 1e-12 * np.abs(X) @ np.abs(direction)
+        return np.where(np.abs(shift) > rounding, np.copysign(np.inf, shift), 0)
+
+
 @dataclass
 class Estimates:
-    """Many fitted models, one to a row. `coefs` and `se` are NaN where a column is absent."""
+    """Many fitted models, one to a row.
+
+    `coefs` and `se` are NaN where a column is absent, and infinite where separation leaves it
+    with no finite estimate.
+    """
 
     status: Array
     loglik: Array
@@ -181,6 +226,26 @@ class Estimates:
     se: Array | None = None
     root: Array | None = None  # root @ root.T is the covariance of a model's coefficients
     spread: list[Any] = field(default_factory=list)  # theta, or a mixed model's variances
+    limits: dict[int, Limit] = field(default_factory=dict)  # of the separated models
+
+    @property
+    def separated(self) -> Array:
+        return np.asarray(np.isinf(self.coefs).any(axis=1))
+
+    def eta(self, X: Array, part: slice = slice(None)) -> Array:
+        """Some models' linear predictors at these rows, without the offset."""
+        eta = np.nan_to_num(self.coefs[part], posinf=0, neginf=0) @ X.T
+        for place, model in enumerate(range(len(self.coefs))[part] if self.limits else ()):
+            if limit := self.limits.get(model):
+                eta[place] = X @ limit.point + Limit.moves(X, limit.direction)
+        return eta
+
+    def only(self, columns: list[int]) -> "Estimates":
+        """The same models, described by these columns alone."""
+        assert self.se is not None and self.root is not None
+        limits = {i: Limit(x.point[columns], x.direction[columns]) for i, x in self.limits.items()}
+        coefs, se, root = self.coefs[:, columns], self.se[:, columns], self.root[:, columns]
+        return replace(self, coefs=coefs, se=se, root=root, limits=limits)
 
     def some(self, rows: Array | slice) -> "Estimates":
         arrays: dict[str, Any] = {k: x for k, x in vars(self).items() if isinstance(x, np.ndarray)}

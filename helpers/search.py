@@ -7,11 +7,11 @@ import numpy as np
 
 from .candidates import Searched
 from .criteria import choose_rank
-from .errors import ModelSelectionError
+from .errors import ModelSelectionError, require_numbers
 from .modelset import ModelSet, rank_models
 from .snapshot import snapshot
 from .submodels import Submodels
-from .subsets import allowed_models, find_terms
+from .subsets import allowed_models, find_terms, listed
 
 
 def dredge(
@@ -61,18 +61,19 @@ def dredge(
     >>> helpers.dredge(fit)
     >>> helpers.dredge(fit, fixed=["soil_ph"], max_terms=2, rank="BIC")
     """
-    space = Submodels(whole := snapshot(fit, reml=True))
+    space = Submodels(whole := snapshot(fit, reml="refit"))
     count = len(space.terms)
     clashes = np.zeros((count, count), bool)
-    for pair in exclude or ():
+    for pair in listed(exclude):
         if isinstance(pair, str) or (both := find_terms(space.design, pair, "exclude")).sum() != 2:
             raise ModelSelectionError(
                 f'`exclude` lists pairs of terms, such as [("a", "b")]; {pair!r} is not a pair.'
             )
         clashes |= np.outer(both, both) & ~np.eye(count, dtype=bool)
     most = count if max_terms is None else max_terms
+    require_numbers(min_terms=min_terms, max_terms=most, n_jobs=n_jobs, whole=True)
     has = allowed_models(
         space.needs, space.fixed(fixed), clashes, min_terms, most, len(space.names)
     )
-    rank, c_hat, notes = choose_rank(rank, c_hat, [whole])
-    return rank_models(Searched(space, has, n_jobs), rank, c_hat, space.notes + notes)
+    ranker = choose_rank(rank, c_hat, [whole])
+    return rank_models(Searched(space, has, int(n_jobs) or 1), ranker, space.notes)

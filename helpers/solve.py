@@ -14,6 +14,7 @@ from .linear import fit_linear
 from .mixed import Mixed
 from .negbin import NegativeBinomial
 from .problem import Array, Estimates, Problem
+from .separation import ToTheLimit
 
 Item = TypeVar("Item")
 PATIENCE = 2.0  # seconds before a progress bar appears
@@ -37,17 +38,18 @@ class Solver:
         self.problem, (n, p) = problem, problem.X.shape
         self.batch = max(1, min(1024, 2**20 // p**2))
         self.fit: Callable[[Array], Estimates]
+        self.scoring: Scoring | None = None
         if problem.linear:
             self.fit = partial(fit_linear, problem)
         elif problem.random:
             self.fit, self.batch = Mixed(problem), 1
         elif problem.family == "negative binomial":
-            self.fit, self.batch = (
-                NegativeBinomial(problem),
-                max(1, min(self.batch, 2**19 // (n * p))),
-            )
+            self.fit = ToTheLimit(problem, NegativeBinomial)
+            self.batch = max(1, min(self.batch, 2**19 // (n * p)))
         else:
-            self.fit, self.batch = Scoring(problem), min(self.batch, 256, max(32, 2**24 // n))
+            self.fit = limited = ToTheLimit(problem, Scoring)
+            self.scoring = scoring = limited.fit
+            self.batch = min(max(1, self.batch // len(scoring.starts)), 256, max(32, 2**24 // n))
 
     def one(self, mask: Array) -> Estimates:
         """Fit one model. Later fits of a GLM start from what this one found."""
@@ -55,9 +57,8 @@ class Solver:
             return self.fit(mask[None])
         with _blas().limit(limits=1):
             found = self.fit(mask[None])
-            if isinstance(self.fit, Scoring) and not found.status[0]:
-                eta = self.problem.X @ np.nan_to_num(found.coefs[0]) + self.problem.offset
-                self.fit.centre_on(eta)
+            if self.scoring and not found.status[0]:
+                self.scoring.centre_on(found.eta(self.problem.X)[0] + self.problem.offset)
         return found
 
     def batches(self, masks: Array, n_jobs: int = 1) -> Iterator[tuple[Array, Estimates]]:

@@ -14,15 +14,16 @@ from .display import Shown
 from .errors import ModelSelectionError
 from .linear import one_away
 from .problem import Array, Status
-from .snapshot import FAILURES, snapshot
+from .snapshot import FAILURES, SEPARATION, snapshot
 from .solve import progress
+from .storing import Storable
 from .submodels import Submodels
 
 DIRECTIONS = ("backward", "forward", "both")
 
 
 @dataclass(repr=False, eq=False)
-class Selection(Shown):
+class Selection(Shown, Storable):
     """The model that `step_aic` or `drop_collinear` ended with, and the path to it.
 
     Attributes
@@ -102,7 +103,7 @@ def step_aic(fit: Any, direction: str = "backward", fixed: str | Iterable[str] =
     """
     if direction not in DIRECTIONS:
         raise ModelSelectionError(f"direction is {direction!r}; choose {', '.join(DIRECTIONS)}.")
-    space = Submodels(whole := snapshot(fit, reml=True))
+    space = Submodels(whole := snapshot(fit, reml="refit"))
     choose_rank("AIC", None, [whole])
     problem, needs, keep = space.problem, space.needs, space.fixed(fixed)
     has = keep.copy() if direction == "forward" else np.ones(len(keep), bool)
@@ -133,6 +134,8 @@ def step_aic(fit: Any, direction: str = "backward", fixed: str | Iterable[str] =
             break
         has, score, term = options[best], scores[best], moves[best]
         path.append(("add" if has[term] else "drop", space.term_names[term], int(has.sum()), score))
+    if not problem.linear and space.solve_one(has).limits:
+        notes.append(f"The final model has {SEPARATION}. Its AIC is that of its limit.")
     steps = dict(zip(["action", "term", "n_terms", "AIC"], zip(*path, strict=True), strict=True))
     least_squares = problem.linear and not hasattr(whole.model, "family")
     shift = 2 - 2 * problem.loglik(np.array(problem.n)) if least_squares else 0

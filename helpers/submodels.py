@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .criteria import Ranker
 from .errors import ModelSelectionError
 from .formulas import Term
-from .glm import Scoring
 from .linear import every_subset
 from .prediction import build_columns
 from .problem import Array, Estimates
@@ -135,7 +135,7 @@ class Submodels:
     @cached_property
     def solver(self) -> Solver:
         solver = Solver(self.problem)
-        if isinstance(solver.fit, Scoring):
+        if solver.scoring:
             solver.one(self.masks(np.ones((1, len(self.terms)), bool))[0])  # to start the others
         return solver
 
@@ -175,7 +175,7 @@ class Submodels:
         specs = [coding.spec for coding in self.codings if coding.spec and used[coding.term]]
         return terms, [self.design.subset(terms), *specs]
 
-    def result(self, has: Array) -> Any:
+    def result(self, has: Array, ranker: Ranker | None = None) -> Any:
         """The statsmodels result of one model."""
         found, terms = self.solve_one(has), list(compress(self.terms, has))
         spec = self.design.subset(terms) if self.static else self.design.recode(terms, self._frame)
@@ -190,4 +190,4 @@ class Submodels:
         X = pd.DataFrame(
             self.problem.X[:, columns], self.whole.labels, [self.names[i] for i in columns]
         )
-        return refit(self.whole, terms, spec, X, replace(found, coefs=found.coefs[:, columns]))
+        return refit(self.whole, terms, spec, X, found.only(columns), ranker)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from itertools import permutations
+from typing import Any
 
 import numpy as np
 
@@ -14,20 +15,35 @@ MAX_COEFFICIENTS = 2**28  # models x columns: 2 GB
 NULL = "(null)"
 
 
-def requirements(design: Arrays) -> Array:
-    """Element [i, j] says that term i needs term j: a margin of it, or a lower power."""
+def requirements(design: Arrays, products: bool = False) -> Array:
+    """Element [i, j] says that term i needs term j: a margin of it, or a lower power.
+
+    With `products`, `I(a*b)` counts as the interaction that it equals.
+    """
     count = len(design.terms)
     if design.spec is None:
         return np.zeros((count, count), bool)
-    powers = [term.powers for term in design.terms]
+    powers = [term.parts if products else term.powers for term in design.terms]
     needs = [a.total() > 1 and b < a for a in powers for b in powers]
     return np.array(needs, bool).reshape(count, count)
+
+
+def beyond(columns: Array, margins: Array) -> Array:
+    """What is left of a term's columns once its margins' are taken out."""
+    units = margins / np.linalg.norm(margins, axis=0).clip(1e-300)
+    return columns - units @ np.linalg.lstsq(units, columns, rcond=1e-13)[0]
+
+
+def listed(given: Any) -> list[Any]:
+    """An argument that may be nothing, one thing or several."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if several else [] if given is None else [given]
 
 
 def find_terms(design: Arrays, names: str | Iterable[str], argument: str) -> Array:
     """Mark the named terms. Spaces, Q() and the order within an interaction do not matter."""
     found, exact = np.zeros(len(design.terms), bool), [term.name for term in design.terms]
-    for name in [names] if isinstance(names, str) else map(str, () if names is None else names):
+    for name in map(str, listed(names)):
         matches = [
             i
             for i, term in enumerate(design.terms)

@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from .errors import ModelSelectionError
-from .glm import Scoring
+from .errors import ModelSelectionError, require_numbers
 from .problem import Array, Problem, Status
-from .snapshot import FAILURES, Snapshot, snapshot
+from .snapshot import FAILURES, SEPARATION, Snapshot, snapshot
 from .solve import Solver, progress
 
 
@@ -33,14 +32,14 @@ def loo_error(fit: Any) -> float:
     --------
     >>> helpers.loo_error(smf.ols("biomass ~ gdd", helpers.load("farms")).fit())
     """
-    model = snapshot(fit)
+    model = snapshot(fit, reml="keep")
     problem, n = model.problem, model.problem.n
     basis = np.linalg.qr(problem.X[:, model.mask] * np.sqrt(problem.weights)[:, None])[0]
     spare = 1 - np.vecdot(basis, basis)  # 0 for a row that alone decides a coefficient
     eta, doubtful = model.eta, spare < 1e-8
     if problem.linear:
         eta = problem.y - (problem.y - eta) / np.where(doubtful, 1, spare)
-    elif isinstance(scoring := model.solver.fit, Scoring):
+    elif (scoring := model.solver.scoring) and not model.estimates.limits:
         batches = np.array_split(np.flatnonzero(~doubtful), n // model.solver.batch + 1)
         for rows in progress(filter(len, batches), n, len):
             found = scoring(np.tile(model.mask, (len(rows), 1)), without=rows)
@@ -84,16 +83,22 @@ def cv_error(fit: Any, folds: int = 10, groups: Any = None, seed: int = 0) -> fl
     >>> helpers.cv_error(fit, folds=5)
     >>> helpers.cv_error(fit, groups=farms["latitude"].round())
     """
-    model = snapshot(fit)
+    require_numbers(seed=seed, whole=True)
+    model = snapshot(fit, reml="keep")
     units = np.arange(model.problem.n) if groups is None else _groups(model, groups)
     if not isinstance(folds, int | np.integer) or folds < 2 or units.max() < 1:
         raise ModelSelectionError("Cross-validation needs 2 or more folds, and 2 or more groups.")
-    fold_of = np.random.default_rng(seed).permutation(units.max() + 1) % folds
+    fold_of = deal(units, folds, seed)
     eta, count = model.eta, int(fold_of.max()) + 1
     for fold in progress(range(count), count, lambda _: 1):
-        out = fold_of[units] == fold
+        out = fold_of == fold
         eta[out] = _held_out(model, out)
     return _error(model.problem, eta)
+
+
+def deal(units: Array, folds: int, seed: int) -> Array:
+    """Each row's fold. Rows of one unit, numbered from 0, share a fold."""
+    return (np.random.default_rng(abs(int(seed))).permutation(units.max() + 1) % folds)[units]
 
 
 def _groups(model: Snapshot, groups: Any) -> Array:
@@ -133,8 +138,8 @@ def _held_out(model: Snapshot, out: Array) -> Array:
     """The linear predictor of some rows, from a fit to the others."""
     problem = model.problem
     solver = Solver(training := problem.rows(~out))
-    if isinstance(solver.fit, Scoring):
-        solver.fit.centre_on(model.eta[~out])
+    if solver.scoring:
+        solver.scoring.centre_on(model.eta[~out])
     found = solver.one(model.mask)
     if (status := found.status[0]) not in (Status.OK, Status.EXACT):
         cause = FAILURES[status]
@@ -145,12 +150,23 @@ def _held_out(model: Snapshot, out: Array) -> Array:
         raise ModelSelectionError(
             f"Without the fold that holds row {model.labels[out][0]}, the model has {cause}."
         )
-    return problem.X[out] @ np.nan_to_num(found.coefs[0]) + problem.offset[out]
+    eta = found.eta(problem.X[out])[0] + problem.offset[out]
+    missed = np.isinf(eta) & (problem.mean(eta) != problem.y[out])
+    if (missed := missed & ((eta > 0) | (problem.family == "binomial"))).any():
+        raise ModelSelectionError(
+            f"Without the fold that holds row {model.labels[out][missed][0]}, the model has "
+            f"{SEPARATION}, and that row's error is infinite. Use fewer terms, or merge levels."
+        )
+    return eta
 
 
 def _error(problem: Problem, eta: Array) -> float:
-    y, weights, predicted = problem.y, problem.weights, problem.link.inverse(eta)
-    if problem.family != "binomial":
+    return loss(problem.y, problem.mean(eta), problem.family, problem.weights)
+
+
+def loss(y: Array, predicted: Array, family: str, weights: Array | None = None) -> float:
+    """The mean log loss of a binomial model, or the root mean squared error of any other."""
+    if family != "binomial":
         return float(np.sqrt(np.average((y - predicted) ** 2, weights=weights)))
     p = predicted.clip(1e-15, 1 - 1e-15)
     return float(-np.average(xlogy(y, p) + xlogy(1 - y, 1 - p), weights=weights))

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -25,3 +27,9 @@ def d():
 def engine(request, monkeypatch):
     monkeypatch.setattr(statsmodels.formula.options, "formula_engine", request.param)
     return request.param
+
+
+@pytest.fixture
+def r_data():
+    """Reads one of the public data sets that R's packages ship."""
+    return lambda name: pd.read_csv(Path(__file__).parents[1] / "reference/data" / f"{name}.csv")

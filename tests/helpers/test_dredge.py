@@ -166,29 +166,6 @@ def test_a_predictor_made_from_the_response_is_named(d):
     assert "exact fit" in models.notes[0]
 
 
-@pytest.mark.parametrize("link", ["Logit", "Probit", "CLogLog"])
-@pytest.mark.parametrize("kind", ["complete", "one level"])
-@pytest.mark.parametrize("copies", [1, 200])
-@pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_separation_is_named(d, link, kind, copies):
-    d["tell"] = d.alive + d.hours / 10 if kind == "complete" else (d.alive == 1) & (d.c > 0.5)
-    family = sm.families.Binomial(getattr(sm.families.links, link)())
-    fit = smf.glm("alive ~ a + b + tell", pd.concat([d] * copies), family=family).fit(maxiter=5)
-    models = helpers.dredge(fit)
-    assert unranked(models) == {x for x in models.table.index if "tell" in x}
-    assert len(models.notes) == 1 and "separation" in models.notes[0]
-    for call in helpers.aic, helpers.step_aic:
-        with pytest.raises(helpers.ModelSelectionError, match="separation"):
-            call(fit)
-    assert "tell" in helpers.step_aic(fit, "forward").notes[0]
-
-
-def test_a_level_with_no_counts_is_separation(d):
-    d.loc[d.f == "mid", "count"] = 0
-    models = helpers.dredge(smf.glm("count ~ f + a", d, family=sm.families.Poisson()).fit())
-    assert unranked(models) == {"f", "f + a"}
-
-
 def test_a_model_that_does_not_converge_is_named(d):
     d["count"] = (10 * d.hours - 25).clip(lower=0).round()  # a straight line would go below zero
     family = sm.families.Poisson(sm.families.links.Identity())

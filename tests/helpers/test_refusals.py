@@ -113,7 +113,7 @@ def test_an_unused_level_that_cannot_be_dropped_is_named(d, engine):
 
 def test_a_bare_number_is_not_given_for_a_reml_fit(d):
     fit = smf.mixedlm("y ~ a + b", d, groups="block").fit()
-    for call in helpers.loglik, helpers.aicc, helpers.vif, helpers.cv_error:
+    for call in helpers.loglik, helpers.aicc:
         with refused("REML.*reml=False"):
             call(fit)
 

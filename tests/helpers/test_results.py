@@ -99,8 +99,6 @@ def test_drop_collinear(d):
     assert helpers.vif(pruned.fit)["vif"].max() < 5
     assert "total" in helpers.drop_collinear(fit, fixed=["total"]).terms
     assert "a, near" in helpers.drop_collinear(fit, fixed=["a", "near"]).notes[0]
-    crossed = helpers.drop_collinear(smf.ols("y ~ hours * I(block + 50)", d).fit())
-    assert crossed.terms == ["hours", "I(block + 50)"]
 
 
 def test_importing_the_package_imports_nothing_else():

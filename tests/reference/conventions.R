@@ -2,7 +2,8 @@
 source("summaries.R")
 sets <- list(
   mtcars = mtcars, quine = quine, insurance = Insurance,
-  cbpp = cbpp, sleepstudy = sleepstudy, cement = Cement
+  cbpp = cbpp, sleepstudy = sleepstudy, cement = Cement,
+  cabbages = cabbages, grouseticks = grouseticks
 )
 for (name in names(sets)) {
   write.csv(sets[[name]], file.path("data", paste0(name, ".csv")), row.names = FALSE, quote = FALSE)

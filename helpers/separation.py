@@ -1,0 +1,103 @@
+"""Separated models, which have no best coefficients but do have a highest likelihood.
+
+Some rows are predicted ever more exactly as the coefficients run off in one direction. In the limit
+those rows add nothing to the deviance, and the other rows are fitted as usual.
+"""
+
+from collections.abc import Callable
+from typing import Generic, TypeVar
+
+import numpy as np
+from scipy.optimize import nnls
+
+from .problem import Array, Estimates, Limit, Problem, Status, triangle
+
+Fit = TypeVar("Fit", bound=Callable[[Array], Estimates])
+PROBABILITY_LINKS = ("logit", "probit", "cloglog", "loglog", "cauchy")
+
+
+class ToTheLimit(Generic[Fit]):
+    """Wraps a solver, and settles each model that it suspects of separation or cannot finish."""
+
+    def __init__(self, problem: Problem, solver: Callable[[Problem], Fit]) -> None:
+        self.problem, self.solver, self.fit = problem, solver, solver(problem)
+        both = problem.family == "binomial" and problem.link_name in PROBABILITY_LINKS
+        low = (problem.y == 0) & (both or problem.link_name == "log")
+        self.side = ((problem.y == 1) & both) * 1.0 - low  # where a row's best prediction lies
+
+    def __call__(self, masks: Array) -> Estimates:
+        found, groups = self.fit(masks), dict[bytes, dict[int, Array]]()
+        for model in np.flatnonzero(np.isin(found.status, [Status.SEPARATED, Status.UNCONVERGED])):
+            direction = np.zeros(masks.shape[1])
+            direction[masks[model]] = separating(self.problem.X[:, masks[model]], self.side)
+            if (gone := Limit.moves(self.problem.X, direction) != 0).any():
+                groups.setdefault(gone.tobytes(), {})[int(model)] = direction
+        for rows, directions in groups.items():
+            self._fit_the_rest(found, masks, ~np.frombuffer(rows, bool), directions)
+        found.status[found.status == Status.SEPARATED] = self._false_alarm
+        return found
+
+    @property
+    def _false_alarm(self) -> Status:
+        """Counts have a maximum unless they are separated. A measurement may still have none."""
+        return Status.UNCONVERGED if self.problem.continuous else Status.OK
+
+    def _fit_the_rest(
+        self, found: Estimates, masks: Array, rows: Array, directions: dict[int, Array]
+    ) -> None:
+        """Overwrite the estimates of models that predict all but these rows without error."""
+        assert found.se is not None and found.root is not None
+        problem, rest, models = self.problem, self.problem.rows(rows), list(directions)
+        kept = np.zeros_like(masks[models])
+        for own, mask in zip(kept, masks[models], strict=True):
+            own[rest.independent(np.flatnonzero(mask).tolist())] = True
+        found.status[models] = found.loglik[models] = found.deviance[models] = 0
+        found.coefs[models] = found.root[models] = 0
+        if rest.n:
+            part = self.solver(rest)(kept)
+            assert part.root is not None
+            part.status[part.status == Status.SEPARATED] = self._false_alarm
+            if problem.continuous:  # the separated rows count towards the dispersion
+                spare = (rest.n - kept.sum(axis=1)) / (problem.n - masks[models].sum(axis=1))
+                part.root *= np.sqrt(spare)[:, None, None]
+                part.loglik = problem.loglik(part.deviance)
+            found.status[models], found.loglik[models] = part.status, part.loglik
+            found.deviance[models], found.coefs[models] = part.deviance, np.nan_to_num(part.coefs)
+            found.root[models, :, : part.root.shape[2]] = part.root
+            for model, theta in zip(models, part.spread, strict=False):
+                found.spread[model] = theta
+        for model, direction in directions.items():
+            found.limits[model] = Limit(found.coefs[model].copy(), direction)
+            endless = direction != 0
+            found.coefs[model, endless] = np.copysign(np.inf, direction[endless])
+            found.se[model] = np.where(endless, np.inf, np.linalg.norm(found.root[model], axis=1))
+            found.coefs[model, ~masks[model]] = found.se[model, ~masks[model]] = np.nan
+
+
+def separating(X: Array, side: Array) -> Array:
+    """Coefficients that move as many rows as possible to their side, by 1 or more, and no other.
+
+    Of all such, these leave the widest margin: a least-distance problem, which non-negative least
+    squares solves (Lawson and Hanson 1974, chapter 23). Where that has no solution, it names rows
+    that pull against each other, and those are pinned for the next round.
+    """
+    (Q, R), free = np.linalg.qr(X), side != 0
+    while free.any():
+        _, sizes, axes = np.linalg.svd(triangle(Q[~free]))
+        room = axes[sizes < 1e-8].T  # the directions that move no pinned row
+        pull = side[:, None] * (Q @ room)
+        lengths = np.linalg.norm(pull, axis=1)
+        if not (free := free & (lengths > 1e-8)).any():
+            break
+        pull = pull[free] / lengths[free, None]
+        system = np.vstack([pull.T, np.ones(len(pull))])
+        shares, margin = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(system))
+        if margin < 1e-7:
+            free[np.flatnonzero(free)[shares > 1e-6]] = False
+            continue
+        at = np.linalg.lstsq(pull[shares > 0], np.ones(np.count_nonzero(shares)))[0]
+        at += 1e-2 * np.sin(np.arange(len(at)) + 1.0) / len(at)  # symmetry must leave none at zero
+        direction = np.linalg.solve(R, room @ at) / (pull @ at * lengths[free]).min()
+        reach = np.abs(direction) * np.abs(X).max(axis=0)
+        return np.where(reach > 1e-10 * reach.max(), direction, 0)
+    return np.zeros(X.shape[1])
