@@ -15,7 +15,8 @@ import statsmodels.formula.api as smf
 from statsmodels.genmod import families
 
 from .errors import ModelSelectionError
-from .formulas import QUOTED, Term, mentions
+from .formulas import QUOTED, Term, as_floats, mentions
+from .subsets import listed
 
 FUNCTIONS = {name: getattr(patsy.builtins, name) for name in patsy.builtins.__all__}
 FUNCTIONS |= {"np": np, "log": np.log, "log10": np.log10, "sqrt": np.sqrt, "exp": np.exp}
@@ -40,10 +41,18 @@ class Study:
         family: str | None,
         hypotheses: Mapping[str, str],
         fixed: Iterable[str],
-        groups: str | None,
+        groups: Any,
     ) -> None:
+        if not isinstance(data, pd.DataFrame):
+            raise ModelSelectionError(
+                f"`data` is a {type(data).__name__}. Pass a DataFrame, or the name of a file."
+            )
+        names = pd.Index([str(name) for name in data])
+        self.repeated = set(names[names.duplicated()])
+        data = data.set_axis(names, axis=1).loc[:, ~names.duplicated()]
+        data, groups = _with_groups(data, groups)
         self.safe: dict[str, str] = {}
-        for name in map(str, data):
+        for name in data:
             word = re.sub(r"\W+", "_", unicodedata.normalize("NFKC", name)).strip("_")
             word = word if word.isidentifier() else f"x_{word}"
             while word in RESERVED or word in self.safe.values():
@@ -62,7 +71,7 @@ class Study:
             if left.split() not in ([], self.response.split()):
                 raise ModelSelectionError(f"{name!r} must have the same response as the formula.")
             self.hypotheses[name] = self._add(right)
-        self.groups = None if groups is None else self.column(groups.strip("`"))
+        self.groups = None if groups is None else self.column(groups)
         self.predictors = [x for x in data if x in mentions(self.right(self.terms))]
         outcomes = [x for x in data if x in mentions(self.response)]
         if len(outcomes) != 1 or not self.predictors or outcomes[0] in self.predictors:
@@ -86,9 +95,13 @@ class Study:
         self.notes = [self.kept]
         for name in self.rows:
             self._check_column(name)
+        sums = [f for term in self.terms for f in term.factors if not f.isidentifier()]
+        self.rows = as_floats(self.rows, sums + [self.response] * (self.response != outcomes[0]))
         self._choose_family(family, outcomes[0])
 
     def column(self, name: str) -> str:
+        if (name := str(name)) in self.repeated:
+            raise ModelSelectionError(f"The data have several columns called {name!r}. Keep one.")
         if name in self.safe:
             return self.safe[name]
         folded = {column.casefold(): column for column in self.safe}
@@ -98,6 +111,8 @@ class Study:
 
     def _translate(self, text: str) -> str:
         """Swap each column's name, whether plain, in backticks or in Q(), for its safe one."""
+        if not isinstance(text, str):
+            raise ModelSelectionError(f"A formula or a term is text in quotes, not {text!r}.")
         names = sorted((x for x in self.safe if re.search(r"[^\d.]", x)), key=len, reverse=True)
         pattern = (
             r"`(?P<ticks>[^`]+)`|\bQ\([\"'](?P<q>.+?)[\"']\)"
@@ -149,9 +164,9 @@ class Study:
         column, label = self.rows[name], self.label(name)
         if column.nunique() < 2:
             raise ModelSelectionError(f"{label} does not vary among the complete rows. {self.kept}")
-        if column.dtype.kind not in "iuf":
-            self.rows[name] = column = column.astype(str).astype(object)
-            spellings = column.drop_duplicates()
+        self.rows[name] = column = _plain_values(column)
+        if column.dtype.kind == "O":
+            spellings = column.drop_duplicates().astype(str)
             alike = spellings[spellings.str.casefold().duplicated(keep=False)]
             if len(alike) and not self._declared(name):
                 raise ModelSelectionError(
@@ -183,19 +198,22 @@ class Study:
         self.title, self.coding, right = self.label(self.response), "", self.right(self.terms)
         try:
             with np.errstate(all="ignore"):
-                y = pd.Series(SCOPE.eval(self.response, inner_namespace=self.rows), self.rows.index)
+                y = SCOPE.eval(self.response, inner_namespace=self.rows)
+                y = pd.Series(y if isinstance(y, pd.Series) else np.ravel(y), self.rows.index)
                 X = patsy.dmatrix(right, self.rows, SCOPE, patsy.NAAction(NA_types=[]), "dataframe")
-        except (patsy.PatsyError, TypeError, SyntaxError, NameError) as error:
+        except (patsy.PatsyError, TypeError, SyntaxError, NameError, ValueError) as error:
             reason = str(error).splitlines()[0]
             raise ModelSelectionError(f"The formula cannot be computed: {reason}.") from None
         self.family = str(family).lower()
         if family is not None and self.family not in FAMILIES:
             raise ModelSelectionError(f"family is {family!r}; choose from {list(FAMILIES)}.")
-        levels = sorted(y.dropna().unique(), key=lambda x: x.lower() if isinstance(x, str) else x)
+        levels = self.levels(y.dropna())
+        if y.dtype == object:  # with no stated order, "no" comes before "Yes"
+            levels.sort(key=lambda level: str(level).lower())
         if len(levels) == 2 and (family is None or self.family == "binomial"):
             self.family, why = "binomial", "it has two values"
             self.coding = f"{self.title} was coded 1 for '{levels[1]}' and 0 for '{levels[0]}'."
-            y = y.map({levels[0]: 0, levels[1]: 1})
+            y = y.astype(object).map({levels[0]: 0, levels[1]: 1})
         elif y.dtype.kind not in "iuf" or self.family == "binomial":
             raise ModelSelectionError(
                 f"{self.title} has {len(levels)} values, such as {list(map(str, levels[:4]))}. "
@@ -211,7 +229,8 @@ class Study:
                 f"{self.label(bad.idxmax())} is infinite or undefined in {bad.max()} of the rows. "
                 "A logarithm needs values above zero. Change the term, or correct those rows."
             )
-        self.rows[outcome], self.response = y, outcome
+        self.rows[outcome] = y.astype(float) if y.dtype.kind == "f" else y  # scale() is wider
+        self.response = outcome
         verdict = f"{self.family}, as you set it" if family else f"taken as {self.family}: {why}"
         self.notes.append(f"The response is {self.title}, {verdict}. {self.coding}".strip())
         n, k = len(y), X.shape[1] + (self.family not in ("binomial", "poisson"))
@@ -226,6 +245,11 @@ class Study:
 
     def _declared(self, name: str) -> bool:
         return any(re.search(rf"\bC\({name}\b", term.name) for term in self.terms)
+
+    @staticmethod
+    def levels(column: pd.Series) -> list[Any]:
+        """Its values, in the order that a Categorical states or else sorted."""
+        return column.drop_duplicates().sort_values().tolist()
 
     def is_factor(self, name: str, rows: pd.DataFrame) -> bool:
         return rows[name].dtype.kind not in "iuf" or self._declared(name)
@@ -244,13 +268,51 @@ class Study:
         return re.sub(r"\[.*?\]|'.*?'|\".*?\"|[\w.]+", lambda x: names.get(x[0], x[0]), code)
 
     def fit(self, terms: Iterable[Term], rows: pd.DataFrame, family: str) -> Any:
+        """A fit that is only started, since helpers solves each one again."""
         formula = f"{self.response} ~ {self.right(terms)}"
+        stated = rows.select_dtypes("category").items()
+        rows = rows.assign(**{name: x.cat.remove_unused_categories() for name, x in stated})
         glms = {"binomial": families.Binomial(), "poisson": families.Poisson()}
-        with warnings.catch_warnings(action="ignore"):  # helpers solves each fit again
+        with warnings.catch_warnings(action="ignore"):
             if family == "gaussian":
                 return smf.ols(formula, rows, eval_env=SCOPE).fit()
-            if family == "negative binomial":  # so this slow one needs only to be started
+            if family == "negative binomial":
                 model = smf.negativebinomial(formula, rows, eval_env=SCOPE)
-                return model.fit(method="nm", maxiter=1, disp=False, skip_hessian=True)
+                start = np.append(np.zeros(model.exog.shape[1]), 1)
+                return model.fit(start, maxiter=0, disp=False, skip_hessian=True)
             kind = glms.get(family, families.Gamma(families.links.Log()))
-            return smf.glm(formula, rows, family=kind, eval_env=SCOPE).fit()
+            model = smf.glm(formula, rows, family=kind, eval_env=SCOPE)
+            return model.fit(np.zeros(model.exog.shape[1]), maxiter=0)
+
+
+def _with_groups(data: pd.DataFrame, groups: Any) -> tuple[pd.DataFrame, str | None]:
+    """The data with a column that holds the groups, and that column's name."""
+    given = listed(groups)
+    if len(given) <= 1:
+        return data, str(given[0]).strip("`") if given else None
+    if len(given) == len(data):
+        name = str(getattr(groups, "name", None) or "the labels given")
+        if isinstance(groups, pd.Series) and not groups.index.equals(data.index):
+            if not (groups.index.is_unique and data.index.isin(groups.index).all()):
+                raise ModelSelectionError("`groups` and the data have different row labels.")
+            given = groups.reindex(data.index).tolist()
+    elif all(isinstance(x, str) and x in data for x in given):
+        name, given = " and ".join(given), data.groupby(given).ngroup().tolist()
+    else:
+        raise ModelSelectionError(
+            f"`groups` must name columns, or have a value for each of the {len(data):,} rows."
+        )
+    while name in data and not data[name].equals(pd.Series(given, data.index)):
+        name += " (as given)"
+    return data.assign(**{name: given}), name
+
+
+def _plain_values(column: pd.Series) -> pd.Series:
+    """A complete column as NumPy's numbers or as text. A Categorical keeps its order."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        order = column.cat.remove_unused_categories().cat.categories
+        return column.astype(str).astype(
+            pd.CategoricalDtype(order.astype(str).unique().astype(object))
+        )
+    values = pd.Series(column.tolist(), column.index)
+    return values if values.dtype.kind in "iuf" else column.astype(str).astype(object)

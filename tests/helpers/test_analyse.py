@@ -62,7 +62,7 @@ def test_one_predictor_gives_the_ordinary_regression(plots):
         ("y ~ x + (1 | block)", {}, "mixed model"),
         ("y ~ poly(x, 2)", {}, "poly() is not on offer"),
         ("y ~ I(x - np.mean(x))", {}, "Use center()"),
-        ("I(x > 5) ~ y + high", {}, "perfect separation"),
+        ("high ~ y + x", {}, "an exact fit"),
         ("y ~ depth", {}, "depth holds numbers as text"),
         ("y ~ x + notes", {}, "No row is complete. Missing values: notes: 80"),
         ("y ~ log(clumped)", {}, "log(clumped) is infinite or undefined"),
@@ -164,3 +164,75 @@ def test_saving_keeps_text_as_text_and_never_replaces_a_file(plots, tmp_path):
         "results-2.html",
     ]
     assert page.read_text() == "my edits"
+
+
+def test_a_categorical_keeps_its_order(plots):
+    doses = ["none", "low", "high"]
+    plots["dose"] = pd.Categorical(np.resize(doses, 80), [*doses, "unused"])
+    plots["state"] = pd.Categorical(
+        np.where(plots["alive"], "case", "control"), ["control", "case"]
+    )
+    found = helpers.analyse(plots, "state ~ x + dose", "test", fixed=["x", "dose"])
+    rows = plots.assign(alive=plots["alive"] * 1, dose=plots["dose"].cat.remove_unused_categories())
+    fit = smf.logit("alive ~ dose + x", rows).fit(disp=False)
+    assert found.tables["Estimates"]["estimate"].to_dict() == pytest.approx(fit.params.to_dict())
+    assert "coded 1 for 'case'" in found.methods and list(found.effect("dose")["value"]) == doses
+    assert np.allclose(found.predict(plots)["fit"], fit.predict())
+
+
+def test_badly_scaled_counts_reach_rs_fit(r_data):
+    """The value is that of MASS::glm.nb."""
+    formula = "TICKS ~ C(YEAR)*HEIGHT + I(HEIGHT**2)"
+    found = helpers.analyse(r_data("grouseticks"), formula, "test")
+    assert found.tables["Models"]["logLik"].max() == pytest.approx(-949.18, abs=0.01)
+
+
+def test_a_scaled_response(plots):
+    found, fit = (
+        helpers.analyse(plots, "scale(y) ~ x", "test"),
+        smf.ols("scale(y) ~ x", plots).fit(),
+    )
+    assert np.allclose(found.tables["Estimates"]["estimate"], fit.params)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda d, path: {"data": str(path)},
+        lambda d, path: {"data": d.convert_dtypes()},
+        lambda d, path: {"data": pd.concat([d, d["high"]], axis=1)},
+        lambda d, path: {"fixed": None},
+        lambda d, path: {"groups": ["block"]},
+        lambda d, path: {"groups": list(d["block"])},
+        lambda d, path: {"groups": d["block"][::-1]},
+        lambda d, path: {"hypotheses": ["x", "x + soil"]},
+    ],
+)
+def test_other_forms_of_an_argument_give_the_same_result(plots, tmp_path, form):
+    plots.to_csv(path := tmp_path / "plots.csv", index=False)
+    usual = {"data": plots, "formula": "y ~ x + soil", "purpose": "test", "groups": "block"}
+    usual["hypotheses"] = {"x": "x", "x + soil": "x + soil"}
+    found, expected = helpers.analyse(**usual | form(plots, path)), helpers.analyse(**usual)
+    for name in "Models", "Held-out error":
+        pd.testing.assert_frame_equal(found.tables[name], expected.tables[name])
+
+
+def test_what_analyse_cannot_use_is_named(plots):
+    found = helpers.analyse(plots, "y ~ x", "test")
+    for cause, call in {
+        "above zero": lambda: helpers.analyse(plots, "I(y - 5) ~ x", "test", family="gamma"),
+        "several columns called 'x'": lambda: helpers.analyse(
+            plots[["y", "x", "x"]], "y ~ x", "test"
+        ),
+        "is a dict": lambda: helpers.analyse(dict(plots), "y ~ x", "test"),
+        "text in quotes": lambda: helpers.analyse(plots, None, "test"),
+        "each of the 80 rows": lambda: helpers.analyse(plots, "y ~ x", "test", groups=[1, 2]),
+        "No ranked model uses 'soil'": lambda: found.effect("soil"),
+    }.items():
+        with pytest.raises(helpers.ModelSelectionError, match=cause):
+            call()
+
+
+def test_saving_makes_a_new_folder(plots, tmp_path):
+    paths = helpers.analyse(plots, "y ~ x", "test").save(tmp_path / "thesis" / "results")
+    assert sorted(paths) == sorted((tmp_path / "thesis").iterdir())
