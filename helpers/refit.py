@@ -41,12 +41,8 @@ def refit(
     assert found.root is not None
     problem, coefs = whole.problem, found.coefs[0]
     df_resid = problem.n - int(np.count_nonzero(~np.isnan(coefs)))
-    scale, widening = 1.0, 1.0
-    if not problem.random and (problem.continuous or whole.quasi):
-        scale = problem.dispersion(found.eta(X.to_numpy())[0] + problem.offset, df_resid)
-    if not problem.continuous:
-        own = whole.quasi and not (ranker and ranker.stated)
-        scale = widening = (whole.stated_scale or scale) if own else ranker.c_hat if ranker else 1
+    scale = _scale(whole, found.eta(X.to_numpy())[0] + problem.offset, df_resid, ranker)
+    widening = 1.0 if problem.continuous else scale  # a measurement's root holds its scale already
     covariance = found.root[0] @ found.root[0].T * widening
     covariance[np.diag(np.isinf(coefs))] = np.inf
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
@@ -56,19 +52,29 @@ def refit(
         fit, others = _result(whole, model, point * (not found.limits), found, scale)
         if type(model) is not MixedLM and found.spread:
             others = _alpha_variance(model, point, fit.params.iloc[-1], found.spread[0])
-    result = fit._results
-    result.params = np.append(np.where(np.isnan(coefs), 0, coefs), result.params[len(coefs) :])
-    if type(model) is MixedLM:
-        result.fe_params = result.params_object.fe_params = result.params[: len(coefs)]
-    else:
-        result.scale = scale
-    result.normalized_cov_params = block_diag(covariance, others) / result.scale
-    result._cache = {"llf": float(found.loglik[0]), "scale": result.scale}
-    result.converged = True
-    getattr(result, "mle_retvals", {})["converged"] = True
+    _overwrite(fit._results, found, block_diag(covariance, others), scale)
     if found.limits:
-        model.predict = partial(_predict_at, model, np.append(point, result.params[len(coefs) :]))
+        model.predict = partial(_predict_at, model, np.append(point, fit.params[len(coefs) :]))
     return fit
+
+
+def _scale(whole: Snapshot, eta: Array, df_resid: int, ranker: Ranker | None) -> float:
+    """The model's own dispersion, unless it is a model of counts that was given one."""
+    if whole.problem.continuous or (whole.quasi and not (ranker and ranker.stated)):
+        return whole.stated_scale or whole.problem.dispersion(eta, df_resid)
+    return ranker.c_hat if ranker else 1.0
+
+
+def _overwrite(result: Any, found: Estimates, covariance: Array, scale: float) -> None:
+    """Put our numbers in a result. statsmodels derives the rest from them when asked."""
+    coefs = np.where(np.isnan(found.coefs[0]), 0, found.coefs[0])
+    result.params = np.append(coefs, result.params[len(coefs) :])
+    if type(result.model) is MixedLM:  # whose variances are stated relative to its own scale
+        result.fe_params = result.params_object.fe_params = coefs
+        scale = result.scale
+    result.scale, result.normalized_cov_params = scale, covariance / scale
+    result._cache = {"llf": float(found.loglik[0]), "scale": scale}
+    result.converged = getattr(result, "mle_retvals", {})["converged"] = True
 
 
 def _model(whole: Snapshot, terms: list[Term], spec: Any, X: pd.DataFrame, as_glm: bool) -> Any:
@@ -115,10 +121,9 @@ def _result(
     if type(model) in (OLS, WLS):
         return model.fit(), none
     if type(model) is GLM:
-        stated = None if problem.continuous or scale == 1 else scale
-        return model.fit(
-            start, maxiter=0, scale=stated, use_t=problem.continuous or scale != 1
-        ), none
+        use_t = problem.continuous or scale != 1
+        stated = scale if use_t and not problem.continuous else None
+        return model.fit(start, maxiter=0, scale=stated, use_t=use_t), none
     if problem.random:
         free, relative = model.k_re, found.spread[0]
         relative = relative + np.diag(1e-9 * relative.diagonal() + 1e-9)  # it must be invertible
