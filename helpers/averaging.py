@@ -17,6 +17,8 @@ from .storing import Storable
 if TYPE_CHECKING:
     from plotnine import ggplot
 
+NEGLIGIBLE = 1e-3  # separated models with less of the weight cannot make an average infinite
+
 
 @dataclass(repr=False, eq=False)
 class Average(Shown, Storable):
@@ -72,7 +74,8 @@ class Average(Shown, Storable):
             ``adjusted_se``, the same widened for each model's residual degrees of freedom; ``z``,
             the absolute estimate over ``adjusted_se``; its two-sided ``p``; and ``lower`` and
             ``upper``, the interval from the adjusted standard error. A coefficient that is infinite
-            in a separated model is infinite here too, or NaN if its sign varies.
+            in separated models is infinite here too, or NaN if its sign is open, unless they hold
+            under 0.1% of the weight of the models that have it. Then they are left out of it.
 
         Examples
         --------
@@ -92,12 +95,14 @@ class Average(Shown, Storable):
             b, s, w = models.found.coefs[rows, column], errors[:, column], everywhere
             if not (present := ~np.isnan(b)).any():
                 continue
-            if (endless := np.isinf(b)).any():
-                estimate = b[endless][0] if len(set(b[endless])) == 1 else np.nan
-                table[name] = (estimate, np.inf, np.inf, np.nan, np.nan, -np.inf, np.inf)
-                continue
-            if kind == "conditional":
-                w = np.exp(np.where(present, self._delta[present][0] - self._delta, -np.inf) / 2)
+            if (endless := np.isinf(b)).any() or kind == "conditional":
+                own = np.exp(np.where(present, self._delta[present][0] - self._delta, -np.inf) / 2)
+                if own[endless].sum() > NEGLIGIBLE * own.sum():
+                    signs = np.unique(np.where(np.isnan(s), np.nan, b)[endless])
+                    estimate = signs[0] if len(signs) == 1 else np.nan
+                    table[name] = (estimate, np.inf, np.inf, np.nan, np.nan, -np.inf, np.inf)
+                    continue
+                w, present = (own if kind == "conditional" else w) * ~endless, present & ~endless
                 w /= w.sum()
             b, s = np.where(present, b, 0), np.where(present, s, 0)
             estimate = w @ b
@@ -159,9 +164,9 @@ class Average(Shown, Storable):
                 eta, variance = _predict(found, part, X, shift)
                 w, variance = weights[positions[part]], variance * self._c_hat
                 with np.errstate(all="ignore"):  # a separated model's eta can be infinite
-                    link.add(w, eta, variance)
-                    slope = problem.link.inverse_deriv(eta)
-                    response.add(w, problem.mean(eta), variance * slope**2)
+                    slope = np.where(np.isinf(eta), 0, problem.link.inverse_deriv(eta))
+                link.add(w, eta, variance)
+                response.add(w, problem.mean(eta), variance * slope**2)
         mean = link if problem.link_name == "identity" else response
         return _band(new, problem, mean.mean, mean.se, link.mean, quantile * link.se)
 
@@ -197,13 +202,17 @@ class Average(Shown, Storable):
 class _Moments:
     """The weighted mean of predictions, and their variance within and between models."""
 
-    weight: float = 0.0
-    mean: Any = 0.0
+    weight: Any = 0.0  # of the finite predictions; the rest is `endless`
+    endless: Any = 0.0
+    centre: Any = 0.0
     squares: Any = 0.0
 
     def add(self, w: Array, values: Array, variances: Array) -> None:
-        mean = w @ values / w.sum()
-        self._merge(w.sum(), mean, w @ (variances + (values - mean) ** 2))
+        finite = ~np.isinf(values)
+        self.endless = self.endless + w @ ~finite
+        weight, values = w @ finite, np.where(finite, values, 0)
+        mean = w @ values / weight.clip(1e-300)
+        self._merge(weight, mean, w @ ((variances + (values - mean) ** 2) * finite))
 
     def add_linear(self, w: Array, found: Estimates, X: Array, shift: Array, scale: float) -> None:
         """With an identity link a batch can be averaged before it meets the new rows."""
@@ -214,14 +223,18 @@ class _Moments:
         root = triangle((roots * np.sqrt(w)[:, None, None]).reshape(-1, len(mean)))
         self._merge(w.sum(), X @ mean + shift, ((X @ root.T) ** 2).sum(axis=1))
 
-    def _merge(self, weight: float, mean: Array, squares: Array) -> None:
-        gap, share = mean - self.mean, weight / (self.weight + weight)
+    def _merge(self, weight: Any, mean: Array, squares: Array) -> None:
+        gap, share = mean - self.centre, weight / np.maximum(self.weight + weight, 1e-300)
         self.squares = self.squares + squares + gap**2 * self.weight * share
-        self.mean, self.weight = self.mean + gap * share, self.weight + weight
+        self.centre, self.weight = self.centre + gap * share, self.weight + weight
+
+    @property
+    def mean(self) -> Array:
+        return np.where(self.endless > NEGLIGIBLE, np.inf, self.centre)
 
     @property
     def se(self) -> Array:
-        return np.sqrt(self.squares / self.weight)
+        return np.sqrt(self.squares / np.maximum(self.weight, 1e-300))
 
 
 def fit_ci(

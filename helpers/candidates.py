@@ -143,12 +143,6 @@ class Named(Candidates):
                 "coefficients are on different scales. Average models that share one link."
             )
         self.check_terms(rows)
-        if factors := [term.name for term in self.matched.recoded(rows) if term.categorical]:
-            raise ModelSelectionError(
-                f"{factors[0]} has a different baseline or coding in two of the models, so its "
-                "coefficients differ in meaning. Write it in one way, with its levels in one "
-                "order, and refit."
-            )
 
     def check_terms(self, rows: Array) -> None:
         if len(rows) > 1 and not all(model.labelled for model in self.sources(rows)):
@@ -161,7 +155,7 @@ class Named(Candidates):
         if not (terms := self.matched.recoded(rows)):
             return ""
         return (
-            f"{terms[0].name} has a different zero, units or coding in two of the models, so only "
+            f"{terms[0].name} has a different baseline, zero or units in two models, so only "
             "their predictions can be averaged. For coefficients, write it in one way and refit."
         )
 

@@ -63,14 +63,12 @@ class Study:
         if not self.response or not right:
             raise ModelSelectionError('Write the formula as "response ~ one + another".')
         self.terms: list[Term] = []
-        self._add(right)
-        self.fixed = self.closed(t for text in fixed for t in self._add(self._translate(text)))
-        self.hypotheses = {}
+        ideas = {}
         for name, text in hypotheses.items():
-            left, _, right = self._translate(text).rpartition("~")
+            left, _, ideas[name] = self._translate(text).rpartition("~")
             if left.split() not in ([], self.response.split()):
                 raise ModelSelectionError(f"{name!r} must have the same response as the formula.")
-            self.hypotheses[name] = self._add(right)
+        self._read_terms(data, right, [*map(self._translate, fixed)], ideas)
         self.groups = None if groups is None else self.column(groups)
         self.predictors = [x for x in data if x in mentions(self.right(self.terms))]
         outcomes = [x for x in data if x in mentions(self.response)]
@@ -146,19 +144,54 @@ class Study:
             )
         return code
 
-    def _add(self, right: str) -> list[Term]:
-        """The terms of one side of a formula, which join the study's terms if they are new."""
+    def _read_terms(
+        self, data: pd.DataFrame, right: str, fixed: list[str], ideas: dict[str, str]
+    ) -> None:
+        """A factor gets one spelling: `block` in `fixed` is the formula's `C(block)`, and so on.
+
+        A hypothesis may still fit as a number what the formula has as a factor.
+        """
+
+        def declared(texts: Iterable[str]) -> dict[str, str]:
+            codes = [f.code for text in texts for term in self._parse(text) for f in term.factors]
+            return {x: m[1] for x in codes if (m := re.fullmatch(r"C\((\w+)(,.*)?\)", x))}
+
+        labels = {name for name, kind in data.dtypes.items() if kind.kind not in "iuf"}
+        spellings = declared([right, *fixed])
+        spellings |= {code: x for code, x in declared(ideas.values()).items() if x in labels}
+        first = {name: code for code, name in reversed(spellings.items())}
+        one = {code: first[name] for code, name in spellings.items()}
+        one |= {name: code for name, code in first.items() if name in labels}
+        own = declared([right]).values()
+        self._add(right, one | {name: code for name, code in first.items() if name not in own})
+        self.fixed = self.closed(
+            term for text in fixed for term in self._add(text, one | first, True)
+        )
+        self.hypotheses = {name: self._add(text, one) for name, text in ideas.items()}
+
+    def _parse(self, right: str) -> list[patsy.Term]:
         try:
             found = patsy.ModelDesc.from_formula(right).rhs_termlist
         except patsy.PatsyError as error:
             raise ModelSelectionError(f"{self.label(right)} cannot be read: {error}") from None
         if patsy.INTERCEPT not in found:
             raise ModelSelectionError("Every model keeps its intercept. Remove the 0 or the - 1.")
-        for term in found:
-            if term.factors and term not in [known.source for known in self.terms]:
-                factors = tuple(factor.name() for factor in term.factors)
-                self.terms.append(Term(term.name(), factors, [], term))
-        return [term for term in self.terms if term.source in found]
+        return [term for term in found if term.factors]
+
+    def _add(self, right: str, spelling: dict[str, str], any_units: bool = False) -> list[Term]:
+        """The terms of one side of a formula, which join the study's terms if they are new."""
+        found = []
+        for written in self._parse(right):
+            source = patsy.Term(
+                [patsy.EvalFactor(spelling.get(f.code, f.code)) for f in written.factors]
+            )
+            new = Term(source.name(), tuple(f.name() for f in source.factors), [], source)
+            same = [
+                t for t in self.terms if t.source == source or any_units and t.powers == new.powers
+            ]
+            self.terms += [] if same else [new]
+            found += same or [new]
+        return [term for term in self.terms if term in found]
 
     def _check_column(self, name: str) -> None:
         column, label = self.rows[name], self.label(name)
@@ -178,7 +211,8 @@ class Study:
         counts = column.value_counts().sort_index()
         if self.is_factor(name, self.rows):
             numeric = counts.index.astype(str).str.fullmatch(r"\W*\d[\d.,]*\D*")
-            if len(counts) > 10 and numeric.mean() > 0.5 and not self._declared(name):
+            meant = self._declared(name) or column.dtype == "category"
+            if len(counts) > 10 and numeric.mean() > 0.5 and not meant:
                 raise ModelSelectionError(
                     f"{label} holds numbers as text, such as {counts.index[numeric][0]!r}. Write "
                     f"plain numbers in the file or, if they are labels, C({label}) in the formula."
@@ -187,6 +221,8 @@ class Study:
             self.notes.append(f"{label} is a factor with {len(counts)} levels ({levels}).")
             if rare := [f"{level} ({n})" for level, n in counts.items() if n < 5]:
                 self.notes[-1] += f" Some have under 5 rows: {', '.join(rare[:10])}."
+            if column.dtype.kind in "iuf" and any(name in term.factors for term in self.terms):
+                self.notes[-1] += f" Where it is written without C(), {label} is a number."
         elif 2 < len(counts) <= 10 and not (column % 1).any():
             self.notes.append(
                 f"{label} has only {len(counts)} values, and is fitted as a number. If they are "
@@ -310,7 +346,10 @@ def _with_groups(data: pd.DataFrame, groups: Any) -> tuple[pd.DataFrame, str | N
 def _plain_values(column: pd.Series) -> pd.Series:
     """A complete column as NumPy's numbers or as text. A Categorical keeps its order."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        order = column.cat.remove_unused_categories().cat.categories
+        if (
+            order := (column := column.cat.remove_unused_categories()).cat.categories
+        ).dtype.kind in "iuf":
+            return column
         return column.astype(str).astype(
             pd.CategoricalDtype(order.astype(str).unique().astype(object))
         )

@@ -30,10 +30,6 @@ class Spelling:
     def name(self) -> str:
         return self.term.name
 
-    @property
-    def categorical(self) -> bool:
-        return not self.model.design.levels.keys().isdisjoint(self.term.factors)
-
     @cached_property
     def words(self) -> set[str]:
         return set().union(*map(mentions, self.term.factors))

@@ -35,8 +35,8 @@ class ModelSet(Shown, Storable):
         distance from the best score; ``weight`` the Akaike weight among all the models ranked.
         A model that cannot be ranked comes last, with a weight of 0.
     coefs : DataFrame
-        The same rows, with a column for each coefficient: NaN where a model lacks it, and infinite
-        where perfect separation leaves it with no finite estimate.
+        The same rows, with a column for each coefficient: NaN where a model lacks it. Perfect
+        separation makes some infinite, or NaN if the data leave even the sign open.
     rank : str
         The name of the criterion.
     notes : list of str
@@ -78,7 +78,7 @@ class ModelSet(Shown, Storable):
 
     @cached_property
     def coefs(self) -> pd.DataFrame:
-        values = self._models.found.coefs.take(self._rows, axis=0)
+        values = self._models.found.signed(self._rows)
         return pd.DataFrame(values, self._index, self._models.names, copy=False)
 
     def top(self, n: int) -> "ModelSet":
@@ -124,6 +124,10 @@ class ModelSet(Shown, Storable):
         ranked = self._ranked()
         short = np.count_nonzero(ranked._weights.cumsum() < level)
         return ranked if level == 1 else ranked.top(int(short) + 1)
+
+    @property
+    def _separated(self) -> int:
+        return int(self._models.found.separated[self._ranked()._rows].sum())
 
     def _ranked(self) -> "ModelSet":
         return self.top(int(np.count_nonzero(np.isfinite(self._scores))))

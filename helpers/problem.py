@@ -216,7 +216,7 @@ class Estimates:
     """Many fitted models, one to a row.
 
     `coefs` and `se` are NaN where a column is absent, and infinite where separation leaves it
-    with no finite estimate.
+    with no finite estimate. If even its sign is open, its `se` is NaN.
     """
 
     status: Array
@@ -231,6 +231,13 @@ class Estimates:
     @property
     def separated(self) -> Array:
         return np.asarray(np.isinf(self.coefs).any(axis=1))
+
+    def signed(self, rows: Any) -> Array:
+        """Some models' coefficients as they are shown: an infinity of either sign is NaN."""
+        coefs = self.coefs.take(rows, axis=0)
+        if self.se is not None:
+            coefs[np.isinf(coefs) & np.isnan(self.se[rows])] = np.nan
+        return coefs
 
     def eta(self, X: Array, part: slice = slice(None)) -> Array:
         """Some models' linear predictors at these rows, without the offset."""

@@ -6,6 +6,7 @@ scales and covariances often differ from R's, so the result is given ours.
 
 import warnings
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -19,8 +20,9 @@ from statsmodels.regression.mixed_linear_model import MixedLM, MixedLMParams
 
 from .criteria import Ranker
 from .formulas import Term
-from .problem import Array, Estimates
+from .problem import Array, Estimates, Problem
 from .snapshot import Snapshot
+from .solve import Solver
 
 FAMILIES = {
     "gaussian": families.Gaussian,
@@ -53,9 +55,18 @@ def refit(
         if type(model) is not MixedLM and found.spread:
             others = _alpha_variance(model, point, fit.params.iloc[-1], found.spread[0])
     _overwrite(fit._results, found, block_diag(covariance, others), scale)
+    if type(model) is GLM:  # pseudo-R² compares the two, so it must be counted as `llf` is
+        fit._results._cache["llnull"] = _null_loglik(problem)
+    elif found.limits:
+        fit._results._cache["fittedvalues"] = found.eta(X.to_numpy())[0]
     if found.limits:
         model.predict = partial(_predict_at, model, np.append(point, fit.params[len(coefs) :]))
     return fit
+
+
+def _null_loglik(problem: Problem) -> float:
+    null = replace(problem, X=np.ones((problem.n, 1)), products=())
+    return float(Solver(null).one(np.ones(1, bool)).loglik[0])
 
 
 def _scale(whole: Snapshot, eta: Array, df_resid: int, ranker: Ranker | None) -> float:
@@ -67,7 +78,7 @@ def _scale(whole: Snapshot, eta: Array, df_resid: int, ranker: Ranker | None) ->
 
 def _overwrite(result: Any, found: Estimates, covariance: Array, scale: float) -> None:
     """Put our numbers in a result. statsmodels derives the rest from them when asked."""
-    coefs = np.where(np.isnan(found.coefs[0]), 0, found.coefs[0])
+    coefs = np.where(np.isnan(found.coefs[0]), 0, found.signed([0])[0])
     result.params = np.append(coefs, result.params[len(coefs) :])
     if type(result.model) is MixedLM:  # whose variances are stated relative to its own scale
         result.fe_params = result.params_object.fe_params = coefs

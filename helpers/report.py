@@ -83,7 +83,7 @@ class Analysis(Storable):
             raise ModelSelectionError(f"`new` is a {type(new).__name__}. Pass a DataFrame.")
         rows = self._study.rows
         new = new.rename(columns=str).filter(self.predictors).rename(columns=self._study.safe)
-        labels = (x for x in new if rows[x].dtype.kind == "O")
+        labels = (x for x in new if isinstance(rows[x].iloc[0], str))
         text = {x: new[x].astype(object).map(str, na_action="ignore") for x in labels}
         return self._average.predict(new.assign(**text))[["fit", "se", "lower", "upper"]]
 
@@ -104,7 +104,11 @@ class Analysis(Storable):
                 f"No ranked model uses {name!r}. Choose from {self.predictors}."
             )
         factors = {c: study.levels(rows[c]) for c in kept if study.is_factor(c, rows)}
-        grid = {c: [rows[c].mode()[0] if c in factors else rows[c].mean()] for c in kept}
+        usual = rows
+        if self.ranking._separated:  # held at a level with only zeros, every curve would be flat
+            finite = predict_some(self._average, rows)["se"].notna()
+            usual = rows[finite] if finite.any() else rows
+        grid = {c: [usual[c].mode()[0] if c in factors else rows[c].mean()] for c in kept}
         shared = mentions(study.right(term for term in study.terms if x in mentions(term.name)))
         partner = next((c for c in kept if c != x and c in shared), None)
         if partner:

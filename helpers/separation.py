@@ -13,6 +13,7 @@ from scipy.optimize import nnls
 from .problem import Array, Estimates, Limit, Problem, Status, triangle
 
 Fit = TypeVar("Fit", bound=Callable[[Array], Estimates])
+ROUNDS = 100_000
 PROBABILITY_LINKS = ("logit", "probit", "cloglog", "loglog", "cauchy")
 
 
@@ -27,14 +28,17 @@ class ToTheLimit(Generic[Fit]):
 
     def __call__(self, masks: Array) -> Estimates:
         found, groups = self.fit(masks), dict[bytes, dict[int, Array]]()
+        signless = np.zeros_like(masks)
         for model in np.flatnonzero(np.isin(found.status, [Status.SEPARATED, Status.UNCONVERGED])):
-            direction = np.zeros(masks.shape[1])
-            direction[masks[model]] = separating(self.problem.X[:, masks[model]], self.side)
+            direction, own = np.zeros(masks.shape[1]), masks[model]
+            direction[own], signless[model, own] = separating(self.problem.X[:, own], self.side)
             if (gone := Limit.moves(self.problem.X, direction) != 0).any():
                 groups.setdefault(gone.tobytes(), {})[int(model)] = direction
         for rows, directions in groups.items():
             self._fit_the_rest(found, masks, ~np.frombuffer(rows, bool), directions)
         found.status[found.status == Status.SEPARATED] = self._false_alarm
+        assert found.se is not None
+        found.se[signless] = np.nan
         return found
 
     @property
@@ -74,12 +78,11 @@ class ToTheLimit(Generic[Fit]):
             found.coefs[model, ~masks[model]] = found.se[model, ~masks[model]] = np.nan
 
 
-def separating(X: Array, side: Array) -> Array:
+def separating(X: Array, side: Array) -> tuple[Array, Array]:
     """Coefficients that move as many rows as possible to their side, by 1 or more, and no other.
 
-    Of all such, these leave the widest margin: a least-distance problem, which non-negative least
-    squares solves (Lawson and Hanson 1974, chapter 23). Where that has no solution, it names rows
-    that pull against each other, and those are pinned for the next round.
+    Of all such, these move the rows least. Also returns which of them could take either sign.
+    Rows that pull against each other cannot move, so they are pinned for the next round.
     """
     (Q, R), free = np.linalg.qr(X), side != 0
     while free.any():
@@ -89,15 +92,29 @@ def separating(X: Array, side: Array) -> Array:
         lengths = np.linalg.norm(pull, axis=1)
         if not (free := free & (lengths > 1e-8)).any():
             break
-        pull = pull[free] / lengths[free, None]
-        system = np.vstack([pull.T, np.ones(len(pull))])
-        shares, margin = nnls(system, np.eye(len(system))[-1], maxiter=100 * len(system))
+        pull, lengths = pull[free] / lengths[free, None], lengths[free]
+        shares, margin = _tightest(pull, np.ones(len(pull)))
         if margin < 1e-7:
             free[np.flatnonzero(free)[shares > 1e-6]] = False
             continue
-        at = np.linalg.lstsq(pull[shares > 0], np.ones(np.count_nonzero(shares)))[0]
+        tight = _tightest(pull, margin * lengths.min() / lengths)[0] > 0
+        at = np.linalg.lstsq(pull[tight], 1 / lengths[tight])[0]
         at += 1e-2 * np.sin(np.arange(len(at)) + 1.0) / len(at)  # symmetry must leave none at zero
-        direction = np.linalg.solve(R, room @ at) / (pull @ at * lengths[free]).min()
+        back = np.linalg.solve(R, room)  # from these coordinates to coefficients
+        direction = back @ at / (pull @ at * lengths).min()
         reach = np.abs(direction) * np.abs(X).max(axis=0)
-        return np.where(reach > 1e-10 * reach.max(), direction, 0)
-    return np.zeros(X.shape[1])
+        direction[reach < 1e-10 * reach.max()] = 0
+        # By Farkas' lemma, a sign is forced only if the rows' pulls can add up to it.
+        signs = back * (np.sign(direction) / np.linalg.norm(back, axis=1).clip(1e-300))[:, None]
+        gaps = [nnls(pull.T, x, maxiter=ROUNDS)[1] if x.any() and len(x) > 1 else 0 for x in signs]
+        return direction, np.array(gaps) > 1e-7
+    return np.zeros(X.shape[1]), np.zeros(X.shape[1], bool)
+
+
+def _tightest(pull: Array, least: Array) -> tuple[Array, float]:
+    """Which rows bind the shortest z with pull @ z >= least, and a margin that is 0 if none exists.
+
+    Non-negative least squares solves this problem of least distance.
+    """
+    system = np.vstack([pull.T, least])
+    return nnls(system, np.eye(len(system))[-1], maxiter=ROUNDS)

@@ -168,5 +168,5 @@ def loss(y: Array, predicted: Array, family: str, weights: Array | None = None) 
     """The mean log loss of a binomial model, or the root mean squared error of any other."""
     if family != "binomial":
         return float(np.sqrt(np.average((y - predicted) ** 2, weights=weights)))
-    p = predicted.clip(1e-15, 1 - 1e-15)
-    return float(-np.average(xlogy(y, p) + xlogy(1 - y, 1 - p), weights=weights))
+    logs = xlogy(y, predicted.clip(1e-15)) + xlogy(1 - y, (1 - predicted).clip(1e-15))
+    return abs(float(np.average(logs, weights=weights)))

@@ -67,10 +67,12 @@ class WriteUp:
 
     @cached_property
     def _ruled_out(self) -> int:
-        """How many held-out outcomes a separated model gave no chance."""
+        """How many held-out rows a separated model missed with an infinite error."""
         table = self.held_out
         wrong = table["limit"] & (table["predicted"] != table["observed"])
-        return int(wrong.sum()) if self.study.family == "binomial" else 0
+        return int(
+            (wrong if self.study.family == "binomial" else np.isinf(table["predicted"])).sum()
+        )
 
     def _listed(self, terms: Iterable[Term]) -> str:
         return ", ".join(self.study.label(term.name) for term in terms)
@@ -81,7 +83,10 @@ class WriteUp:
 
     @cached_property
     def _collinear(self) -> str:
-        values = self.plan.inflation(self.run.terms) if self.run.terms else pd.Series()
+        """Among the terms that were kept or, with hypotheses, those of the best model."""
+        run = self.run
+        terms = run.tested[run.ranking.table.index[0]] if self.study.hypotheses else run.terms
+        values = self.plan.inflation(terms) if terms else pd.Series()
         high = values[values >= HIGH].items()
         return ", ".join(f"{self.study.label(term)} (VIF {value:,.1f})" for term, value in high)
 
@@ -123,14 +128,15 @@ class WriteUp:
         return "" if most is None else f" with up to {most} term{'s' * (most != 1)}"
 
     def _test(self) -> Iterator[str]:
-        free = [term for term in self.study.terms if term not in self.study.fixed]
+        tested = [term for own in self.run.tested.values() for term in own]
+        free = [t for t in self.study.terms if t in tested and t not in self.study.fixed]
         if self.study.hypotheses:
             yield f"To compare our hypotheses with a baseline, we {self._ranked}."
         elif not free:
             yield f"We {self._ranked}."
         else:
             yield f"To compare {self._listed(free)} with a baseline, we {self._ranked}."
-            if len(free) > 1:
+            if len(free) > 1 or self._limit:
                 which = f"those{self._limit} among " * bool(self._limit)
                 yield f"They were {which}each term alone, all together, and all but each term."
             if any(len(self.study.closed([term])) > 1 for term in free):
@@ -163,10 +169,9 @@ class WriteUp:
         yield self._unsupported
         if self.study.fixed:
             yield f"Every model included {self._listed(self.study.fixed)}."
-        scored = np.isfinite(ranking.table[ranking.rank])
-        if failed := np.count_nonzero(~scored):
+        if failed := np.count_nonzero(~np.isfinite(ranking.table[ranking.rank])):
             yield f"Of these models, {failed:,} could not be fitted or scored, and had no weight."
-        if limits := np.count_nonzero(np.isinf(ranking.coefs).any(axis=1) & scored):
+        if limits := ranking._separated:
             yield (
                 f"In {limits:,} of the models, perfect separation left some coefficients with no "
                 "finite estimate, and we used the limit of the likelihood."
@@ -196,7 +201,10 @@ class WriteUp:
             f"{figures(null)} for the intercept-only model."
         )
         if self._ruled_out:
-            yield f"Separated models ruled out {self._ruled_out:,} of the held-out outcomes."
+            yield (
+                f"The error was infinite for {self._ruled_out:,} of the rows, because the other "
+                "folds showed perfect separation."
+            )
         if lost:
             yield f"Both leave out {lost:,} of the rows, which the other folds could not predict."
 

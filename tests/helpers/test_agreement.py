@@ -75,6 +75,8 @@ def d(d):
 def assert_one_story(models, new, rank=0):
     """`rank` is the model's place in the table. An average of one is made for the best only."""
     fit, coefs = models.fit(rank), models.coefs.iloc[rank].dropna()
+    if "(null)" in models.table.index and hasattr(type(fit._results), "llnull"):
+        assert_allclose(fit.llnull, models.table.loc["(null)", "logLik"], 1e-4)
     assert_allclose([fit.llf, helpers.loglik(fit)], models.table["logLik"].iloc[rank], 1e-7, 1e-6)
     assert helpers.n_params(fit) == models.table["df"].iloc[rank]
     size = fit.bse[coefs.index].replace(np.inf, 1)

@@ -236,3 +236,31 @@ def test_what_analyse_cannot_use_is_named(plots):
 def test_saving_makes_a_new_folder(plots, tmp_path):
     paths = helpers.analyse(plots, "y ~ x", "test").save(tmp_path / "thesis" / "results")
     assert sorted(paths) == sorted((tmp_path / "thesis").iterdir())
+
+
+@pytest.mark.parametrize("purpose", ["test", "explore"])
+@pytest.mark.parametrize(
+    ("written", "fixed", "meant"),
+    [
+        ("C(block)", "block", "C(block)"),
+        ("block", "C(block)", "C(block)"),
+        ("soil", "C(soil)", "C(soil)"),
+        ("scale(even)", "even", "scale(even)"),
+    ],
+)
+def test_a_fixed_term_is_the_formulas_in_any_spelling(plots, purpose, written, fixed, meant):
+    found = helpers.analyse(plots, f"y ~ x + {written}", purpose, fixed=fixed)
+    assert found.methods == helpers.analyse(plots, f"y ~ x + {meant}", purpose, fixed=meant).methods
+
+
+def test_hypotheses_may_set_a_trend_against_a_factor(plots):
+    found = helpers.analyse(plots, "y ~ C(block)", "test", hypotheses=["block", "C(block)"])
+    assert found.tables["Models"]["k"].to_dict() == {"(null)": 2, "block": 3, "C(block)": 5}
+    assert "without C(), block is a number" in found.checks[1] and "VIF" not in str(found.checks)
+
+
+def test_a_categorical_of_numbers_keeps_its_numbers(plots):
+    data = plots.assign(dose=pd.Categorical(plots["block"] / 2))
+    found = helpers.analyse(data, "y ~ C(dose, Treatment(1.0))", "test", fixed="dose")
+    means = data.groupby("dose")["y"].mean()
+    assert np.allclose(found.predict(pd.DataFrame({"dose": [0, 1]}))["fit"], means[[0.0, 1.0]])

@@ -39,7 +39,8 @@ def assert_highest(kind, seed):
         terms = label.replace("(null)", "1")
         assert highest(case, terms) <= loglik + 1e-5
         if kind in SEPARABLE:
-            assert np.isinf(models.coefs.loc[label]).any() == separable(case, terms)
+            fit = models.fit(models.table.index.get_loc(label))
+            assert np.isinf(fit.bse).any() == separable(case, terms)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -153,3 +154,40 @@ def test_held_out_error_under_separation(d):
     d.loc[row := d.index[d.f == "mid"][0], "alive"] = 1
     with pytest.raises(helpers.ModelSelectionError, match=f"row {row}, .*separation.*infinite"):
         helpers.loo_error(smf.glm("alive ~ f", d, family=fam.Binomial()).fit())
+
+
+def test_a_sign_that_the_data_leave_open_is_not_given():
+    rows = pd.DataFrame({"t": np.repeat(list("abc"), 6), "y": [0] * 12 + [3, 5, 2, 4, 6, 1]})
+    models = helpers.dredge(smf.glm("y ~ t", rows, family=fam.Poisson()).fit())
+    for found in models.coefs.iloc[0], models.fit(0).params, models.average().table()["estimate"]:
+        np.testing.assert_equal(found.to_numpy(), [-np.inf, np.nan, np.inf])
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_level_with_only_zeros_is_predicted_as_zero_beyond_its_range(seed):
+    rng = np.random.default_rng(seed)
+    rows = pd.DataFrame({"t": np.repeat(["a", "b"], 6), "x": rng.uniform(5, 10, 12)})
+    rows["y"] = (rng.poisson(5, 12) + 1) * (rows.t == "a")
+    fit = smf.glm("y ~ t * x", rows, family=fam.Poisson()).fit()
+    assert (helpers.fit_ci(fit, pd.DataFrame({"t": "b", "x": [-20, 40]}))["fit"] == 0).all()
+
+
+def test_a_hopeless_separated_model_does_not_spoil_an_average(d):
+    d["count"] = np.random.default_rng(0).poisson(3 * np.exp(d.a / 2))
+    d["plot"] = np.where(d["count"] == 0, -1, d.index % 25)
+    d.loc[d.index[d["count"] == 0][1:], "plot"] = 0
+    fit = smf.glm("count ~ a + C(plot)", d, family=fam.Poisson()).fit()
+    models = helpers.dredge(fit)
+    assert "separation" in models.notes[0] and models.table["weight"].iloc[0] > 0.9999
+    found, best = models.average(), models.top(1).average()
+    np.testing.assert_allclose(
+        found.table().loc[["Intercept", "a"], "se"], best.table()["se"], 1e-3
+    )
+    assert (found.table()["estimate"].drop(["Intercept", "a"]) == np.inf).all()
+    pd.testing.assert_frame_equal(found.predict(d), best.predict(d), rtol=1e-3)
+
+
+def test_an_effect_is_not_drawn_at_a_level_with_only_zeros(d):
+    d.loc[d.f == d.f.mode()[0], "count"] = 0
+    curve = helpers.analyse(d, "count ~ f + a", "test", fixed=["f", "a"]).effect("a")
+    assert curve["fit"].iloc[-1] > 2 * curve["fit"].iloc[0] > 0

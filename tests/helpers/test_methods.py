@@ -135,7 +135,9 @@ def audit(found, data, name, purpose, most):
         r"A Poisson fit of every .* had dispersion ([\d.]+), (.*)": dispersion,
         r"To compare (.*) with a baseline, we ranked (\d+) models by AICc": (
             lambda x, n: (
-                terms(x) == given and int(n) == len(models) and split("1") | {*fixed} in models
+                terms(x) == set().union(*models) - {*fixed}
+                and int(n) == len(models)
+                and split("1") | {*fixed} in models
             )
         ),
         r"They were (?:those with up to (\d) terms among )?each term alone, all .*": (
@@ -161,7 +163,9 @@ def audit(found, data, name, purpose, most):
         ),
         r"Every model included (.*)": lambda x: all(terms(x) <= model for model in models),
         r"In (\d+) of the models, perfect separation .*": (
-            lambda n: int(n) == np.isinf(found.ranking.coefs).any(axis=1).sum()
+            lambda n: (
+                int(n) == sum(np.isinf(found.ranking.fit(i).bse).any() for i in range(len(models)))
+            )
         ),
         r"The best model was '(.*)' \(weight ([\d.]+)\)": (
             lambda x, w: (
@@ -180,7 +184,7 @@ def audit(found, data, name, purpose, most):
         r"Their 95% intervals are approximate .*": lambda: purpose == "explore",
         r"We do not interpret the coefficients": lambda: purpose == "predict",
         r"In (\d+)-fold .* random rows .*, the (.*) was (.*), against (.*) for .*": errors,
-        r"Separated models ruled out (\d+) .*": lambda n: (
+        r"The error was infinite for (\d+) .*": lambda n: (
             int(n) == (abs(held.observed - held.predicted) == 1).sum()
         ),
         r"We used Python .*": lambda: f"statsmodels {sm.__version__}" in found.methods,

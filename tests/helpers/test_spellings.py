@@ -99,8 +99,11 @@ def test_one_factor_in_two_spellings_is_one_factor(d, other):
 def test_two_codings_share_their_weight_and_are_not_averaged(d, other):
     models = compare(d, "f", f"{other} + c")
     assert sorted(models.importance()["n_models"]) == [1, 2]
+    pd.testing.assert_frame_equal(
+        models.average().predict(d), compare(d, "f", "f + c").average().predict(d)
+    )
     with refused("different baseline"):
-        models.average()
+        models.average().table()
 
 
 @pytest.mark.parametrize("other", ["scale(a)", "I(a / 10)"])
@@ -109,7 +112,7 @@ def test_two_units_average_their_predictions_alone(d, other):
     assert_allclose(found.importance(), expected.importance())
     pd.testing.assert_frame_equal(found.average().predict(d), expected.average().predict(d))
     assert "only their predictions" in repr(found.average())
-    with refused("different zero, units"):
+    with refused("zero or units"):
         found.average().table()
 
 
