@@ -1,0 +1,303 @@
+"""Find the table among a file's rows: its header and its records, without titles or notes."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Collection
+from itertools import chain, compress, pairwise, zip_longest
+
+import numpy as np
+
+from .cells import SAMPLE, SEPARATORS, Row, Sheet
+from .columns import MISSING, MISSING_NUMBERS, NUMERAL
+from .errors import ModelSelectionError
+
+NOTE = re.compile(r"[#*†]+ +\D|(data )?((foot)?notes?|sources?|key|legend|n\.?b\.?) ?:", re.I)
+# These read as remarks, but a record's label can too.
+REMARK = re.compile(r"[#*†]|.*:(\s|$)|(\S+\s+){3,}\S*[^A-Z]\.$")
+
+
+def find_table(
+    sheet: Sheet, header: int | None, skip: Collection[int]
+) -> tuple[dict[str, list[str]], np.ndarray]:
+    """Each column's cells, and each record's row number as a spreadsheet shows it."""
+    rows = sheet.rows
+    if absent := [number for number in skip if not 1 <= number <= len(rows)]:
+        raise ModelSelectionError(f"it has no row {absent[0]}. Count skip= from 1.")
+    kept = list(compress(range(len(rows)), map(str.strip, map("".join, rows))))
+    if skipped := set(skip):
+        kept = [i for i in kept if i + 1 not in skipped]
+    if not kept:
+        raise ModelSelectionError("it is empty. Check that it was saved.")
+    if header is not None and header - 1 not in kept:
+        raise ModelSelectionError(f"row {header} is empty or absent. Count header= from 1.")
+    top = header - 1 if header else _header(sheet, kept[:SAMPLE])
+    kept = kept[kept.index(top) :]
+    names, height = _names(sheet, kept[:SAMPLE])
+    body = kept[height:]
+    if not header and height == 1:
+        _refuse_record_as_header(rows, kept[:SAMPLE])
+    if sum(map(bool, names)) > 1:
+        _drop_notes(sheet, body)
+    if len(body) > 1 and not "".join(rows[body[0]]).strip("-– ") and _number(rows[body[1]]):
+        del body[0]  # a rule under the header, or a row of units for columns that have none
+    if not body:
+        raise ModelSelectionError(f"it has no data under the header in row {top + 1}.")
+
+    columns: dict[str, list[str]] = {}
+    for position, cells in enumerate(_columns(sheet, top, body, names)):
+        name = names[position] if position < len(names) else ""
+        if not name and not any(map(str.strip, cells)):
+            continue
+        if not name and columns:
+            first = next(i for i, cell in enumerate(cells) if cell.strip())
+            raise ModelSelectionError(
+                f"column {position + 1} has no name in row {top + 1}, but holds {cells[first]!r} "
+                f"in row {body[first] + 1}. Check that each name stands over its own column "
+                "(R's write.table leaves out the first), and give every column one. If the names "
+                "are in another row, give its number with read_table(..., header=)."
+            )
+        name = name or "row"  # R and pandas leave their row labels unnamed
+        if name in columns:
+            raise ModelSelectionError(f"two columns are called {name!r}. Rename one.")
+        columns[name] = cells
+    if len(columns) == 1 and sheet.sep:
+        _refuse_unsplit(rows[top][0], rows[body[0]][0])
+    if len(columns) == 1 and NOTE.match(line := "".join(rows[body[-1]])):
+        raise _note_or_record(body[-1], line)
+    if len(columns) > 1 and not all(map(all, list(columns.values())[:2])):
+        _refuse_headings(rows, body)
+    return columns, np.add(body, 1)
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
+
+
+def _number(row: Row) -> str | None:
+    return next(filter(NUMERAL.fullmatch, _filled(row)), None)
+
+
+def _values(rows: list[Row], among: list[int], position: int) -> list[str]:
+    """What one column holds in these rows, without its missing values."""
+    cells = (rows[i][position].strip() for i in among if position < len(rows[i]))
+    return [cell for cell in cells if cell not in MISSING and cell not in MISSING_NUMBERS]
+
+
+def _numeric(values: list[str]) -> bool:
+    return 2 * sum(map(bool, map(NUMERAL.fullmatch, values))) > len(values)
+
+
+def _heads_numbers(rows: list[Row], sample: list[int]) -> bool:
+    """Whether the first row has no number, and a word above a column of numbers."""
+    top, *below = sample
+    return not _number(rows[top]) and any(
+        _values(rows, [top], position) and _numeric(_values(rows, below, position))
+        for position in range(len(rows[top]))
+    )
+
+
+def _form(cell: str) -> str:
+    """What P1 shares with P22, a date with another date, and TRUE with false."""
+    return re.sub(r"\d+", "0", cell.lower().replace("false", "true"))
+
+
+def _header(sheet: Sheet, sample: list[int]) -> int:
+    """The first row of names. The rows above it are titles, which are narrow or read as text."""
+    rows = sheet.rows
+    filled = {i: tuple(_filled(rows[i])) for i in sample}
+    prose = {i for i in sample if filled[i] in sheet.prose}
+    width = max((len(filled[i]) for i in sample if i not in prose), default=1)
+    wide = [
+        i
+        for i, cells in filled.items()
+        if 2 * len(cells) > width or (len(rows[i]) == 2 and not rows[i][0])
+        if len(cells) == width or not cells[0].startswith("#")
+    ] or sample
+
+    def doubtful(i: int) -> bool:
+        caption = filled[i][0].endswith(":") and not filled[i][-1].endswith(":")
+        return i in prose or caption or len(rows[i]) < width or len(filled[i]) == 1 < width
+
+    top = next((i for i in wide if not doubtful(i)), wide[0])
+    position = sample.index(top)
+    if _number(rows[top]):
+        top = wide[0]
+    elif not (_heads_numbers(rows, sample[position:]) or _is_upper_row(sheet, sample[position:])):
+        # With no numbers to mark where the records start, a title must be plainly one.
+        for i in sample[:position]:
+            cut = i in prose and len(rows[i]) != len(rows[top])
+            caption = i not in wide and (len(filled[i]) == 1 or REMARK.match(filled[i][0]))
+            if not cut and not caption:
+                raise _which_header(i, top)
+    elif top - 1 in prose and _could_be_names(rows, top - 1, sample[position:]):
+        raise _which_header(top - 1, top)
+    position = sample.index(top)
+    if position and _is_upper_row(sheet, sample[position - 1 :]):
+        top -= 1
+    starts = (first for (first, _), (last, _) in sheet.merges if first < top <= last)
+    return min(set(starts).intersection(sample), default=top)
+
+
+def _could_be_names(rows: list[Row], i: int, below: list[int]) -> bool:
+    """Whether a row such as "plot, yield" may be a header typed with spaces, and no title."""
+    first, *others = below
+    recurs = any(cell in _values(rows, others, j) for j, cell in enumerate(rows[first]))
+    fits = len(rows[i]) == len(rows[first]) and not _number(rows[i])
+    return fits and (recurs or rows[i][0][:1].islower())
+
+
+def _which_header(upper: int, lower: int) -> ModelSelectionError:
+    return ModelSelectionError(
+        f"either row {upper + 1} or row {lower + 1} could name the columns. Delete any title, or "
+        f"choose with read_table(..., header={upper + 1}) or header={lower + 1}."
+    )
+
+
+def _is_upper_row(sheet: Sheet, sample: list[int]) -> bool:
+    """Whether two rows, each with gaps, name the columns together, as merged cells leave them."""
+    if len(sample) < 3 or sample[1] != sample[0] + 1:
+        return False
+    upper, lower = sheet.rows[sample[0]], sheet.rows[sample[1]]
+    pairs = {(bool(a.strip()), bool(b.strip())) for a, b in zip_longest(upper, lower, fillvalue="")}
+    title = tuple(_filled(upper)) in sheet.prose or REMARK.match(_filled(upper)[0])
+    return (
+        pairs >= {(True, False), (True, True), (False, True)}
+        and not (title or _number(upper))
+        and _heads_numbers(sheet.rows, sample[1:])
+    )
+
+
+def _names(sheet: Sheet, sample: list[int]) -> tuple[list[str], int]:
+    """The columns' names, and how many rows they take. Those of several rows are joined."""
+    top = sample[0]
+    paired = _is_upper_row(sheet, sample)
+    bottom = max([top + paired, *(last for (first, _), (last, _) in sheet.merges if first == top)])
+    rows = [i for i in sample if i <= bottom]
+    grid = [list(cells) for cells in zip_longest(*(sheet.rows[i] for i in rows), fillvalue="")]
+    # A group's name stands over several columns. With no merge on record, it runs on to the next.
+    spans = {(i, j) for (i, left), (_, right) in sheet.merges for j in range(left + 1, right + 1)}
+    for j, (before, cells) in enumerate(pairwise(grid), 1):
+        for level, i in enumerate(rows[:-1]):
+            spanned = (i, j) in spans if sheet.merges else before[-1] and not cells[level]
+            if spanned and cells[-1]:
+                cells[level] = before[level]
+    joined = (" ".join(dict.fromkeys(cells)) for cells in grid)
+    names = [unicodedata.normalize("NFC", " ".join(name.split())) for name in joined]
+    while not names[-1]:
+        names.pop()
+    return names, len(rows)
+
+
+def _refuse_record_as_header(rows: list[Row], sample: list[int]) -> None:
+    """A name that looks like the values below it is a sign that the file has no header."""
+    top, *below = sample
+    value, headed = _number(rows[top]), _heads_numbers(rows, sample)
+    for position, name in enumerate(map(str.strip, rows[top])):
+        if headed and not re.search(r"\d", name):
+            continue  # a column called "male" may well hold "male"
+        values = _values(rows, below[:9] if headed else below, position)
+        alike = list(map(_form, values)).count(_form(name))
+        if alike > headed * len(values) / 2 or (name in MISSING and _numeric(values)):
+            value = value or name
+    if value:
+        raise ModelSelectionError(
+            f"row {top + 1} should name the columns, but holds the "
+            f"{'number' if NUMERAL.fullmatch(value) else 'value'} {value}. Add a row of names. "
+            f"If these are the names, use read_table(..., header={top + 1}); "
+            "if the names are in another row, give its number."
+        )
+
+
+def _drop_notes(sheet: Sheet, body: list[int]) -> None:
+    """Remove closing rows that cannot be records, and refuse those that could be either."""
+    rows, end = sheet.rows, len(body)
+    while end > 1:
+        cells = tuple(_filled(rows[body[end - 1]]))
+        short = len(rows[body[end - 1]]) < len(rows[body[0]]) and not _number(cells)
+        text = short or cells in sheet.prose or NOTE.match(" ".join(cells))
+        if not text and (len(cells) > 1 or _number(cells)):
+            break
+        end -= 1
+    records, closing = body[:end][-SAMPLE:], body[end:]
+    last_note = max((i for i in closing if NOTE.match(" ".join(_filled(rows[i])))), default=0)
+    apart = headed = False
+    for i in closing:
+        cells = tuple(_filled(rows[i]))
+        line = " ".join(cells)
+        labels = _values(rows, records, [cell.strip() for cell in rows[i]].index(cells[0]))
+        apart = apart or not _filled(rows[i - 1])
+        fits = len(rows[i]) == len(rows[body[0]])
+        if _form(cells[0]) in map(_form, labels):
+            continue
+        if NOTE.match(line) and not any(map(NOTE.match, labels)):
+            caption = len(cells) == 1 or not fits or cells[0].endswith(":")
+            note = cells in sheet.prose or (caption and not _number(cells))
+        else:
+            remark = bool(REMARK.match(line)) and not any(map(REMARK.match, labels))
+            misplaced = _numeric(labels) and (len(line.split()) > 2 or i < last_note)
+            aside = apart or not fits or cells in sheet.prose
+            note = (headed or (aside and (remark or misplaced))) and not _number(cells)
+        if note:
+            headed = headed or line.endswith(":")
+            body.remove(i)
+        elif fits and (apart or " " in cells[0] or REMARK.match(line)):
+            raise _note_or_record(i, line)
+
+
+def _refuse_headings(rows: list[Row], body: list[int]) -> None:
+    """A row of one cell among the records may be a remark, or the heading of a section."""
+    lone = [i for i in body if len(rows[i]) - rows[i].count("") == 1 and not _number(rows[i])]
+    others = sorted(set(body[:SAMPLE]).difference(lone))
+    for i in lone[:SAMPLE] if others else ():
+        [line] = filter(None, rows[i])
+        labels = _values(rows, others, rows[i].index(line))
+        remark = REMARK.match(line) and not any(map(REMARK.match, labels))
+        sections = i == body[0] and len(lone) > 1 and _form(line) not in map(_form, labels)
+        if (remark or sections) and line not in MISSING:
+            raise _note_or_record(i, line)
+
+
+def _note_or_record(i: int, line: str) -> ModelSelectionError:
+    return ModelSelectionError(
+        f"row {i + 1}, {line!r}, could be a note or a record. If it is a note, delete it or use "
+        f"read_table(..., skip=[{i + 1}]). If it is a record, write it like the others, with NA "
+        "in each empty cell."
+    )
+
+
+def _columns(sheet: Sheet, top: int, body: list[int], names: list[str]) -> list[list[str]]:
+    """The records, by column. A row of another length has lost or gained a cell somewhere."""
+
+    def refuse(i: int, problem: str) -> ModelSelectionError:
+        return ModelSelectionError(
+            f"row {i + 1} {problem}, or leave the row out with read_table(..., skip=[{i + 1}])."
+        )
+
+    records = list(map(sheet.rows.__getitem__, body))
+    lengths = Counter(map(len, records))
+    width = max(lengths.most_common(1)[0][0], len(names))
+    if set(lengths) != {width}:
+        odd = next(i for i in body if len(sheet.rows[i]) != width)
+        problem = f"has {len(sheet.rows[odd])} cells where {width} are expected"
+        raise refuse(odd, f"{problem}. Look for a lost cell or a stray separator")
+    if sheet.rows[top] in records and width > 1:
+        again = body[records.index(sheet.rows[top])]
+        raise refuse(again, "repeats the header. Delete it")
+    for (i, left), (_, right) in sheet.merges:
+        if sum(map(bool, names[left : right + 1])) > 1 and i in body:
+            raise refuse(i, "has a cell merged across columns. Give each column its own value")
+    cells = list(chain.from_iterable(records))
+    return [cells[position::width] for position in range(width)]
+
+
+def _refuse_unsplit(name: str, first: str) -> None:
+    """One column, whose name and first value would both split at another separator."""
+    seps = [sep for sep in SEPARATORS if name.count(sep) == first.count(sep) > 0]
+    if " " in name.strip() and re.search(r"\S +[-\d.]+ *$|^[-\d.]+ +\S+ +\S", first):
+        seps.append(" ")
+    if seps:
+        raise ModelSelectionError(
+            f"its columns seem to be separated by {'spaces' if seps[0] == ' ' else repr(seps[0])}. "
+            f"Save it as CSV, or name the separator with read_table(..., sep={seps[0]!r})."
+        )
