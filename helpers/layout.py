@@ -35,8 +35,9 @@ def find_table(
     kept = kept[kept.index(top) :]
     names, height = _names(sheet, kept[:SAMPLE])
     body = kept[height:]
-    if not header and height == 1:
-        _refuse_record_as_header(rows, kept[:SAMPLE])
+    grouped = height > 1 and any(i == top and j < right for (i, j), (_, right) in sheet.merges)
+    if not header and not grouped:  # a group may be named for its year
+        _refuse_record_as_header(rows, [top, *body[:SAMPLE]])
     if sum(map(bool, names)) > 1:
         _drop_notes(sheet, body)
     if len(body) > 1 and not "".join(rows[body[0]]).strip("-– ") and _number(rows[body[1]]):

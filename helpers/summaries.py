@@ -48,7 +48,7 @@ def refuse_summaries(columns: list[Column], numbers: dict[str, np.ndarray]) -> N
     # Where each column of labels is empty. Rising numbers in the first column are labels too.
     blanks = [column.blanks() for column in columns if column.name not in numbers]
     if (first := numbers.get(columns[0].name)) is not None:
-        known = first[~np.isnan(first)]
+        known = first[np.isfinite(first)]
         if (np.diff(known) >= 0).all() and not (known % 1).any():
             blanks.append(columns[0].blanks())
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # empty columns

@@ -561,6 +561,21 @@ def test_a_merged_group_is_joined_to_the_names_below_it(read_book, years):
     assert table.to_numpy().tolist() == rows[3:]
 
 
+def test_a_merged_group_may_be_named_for_its_year(read_book):
+    rows = [["plot", 2024], [None, "wet", "dry"], ["a", 4, 2]]
+    assert list(read_book({"Data": rows}, "A1:A2 B1:C1")) == ["plot", "2024 wet", "2024 dry"]
+
+
+def test_records_that_share_a_merged_label_are_no_header(read_book):
+    with refused("row 1 should name the columns"):
+        read_book({"Data": [["north", 4], [None, 7], ["south", 5]]}, "A1:A2")
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_infinite_first_column_is_read_quietly(read):
+    assert read("x,y\n1,4\nInf,7\n")["x"].tolist() == [1, np.inf]
+
+
 def test_a_merged_header_is_still_read_once_saved_as_text(read):
     table = read("plot,root,,shoot,\n,wet,dry,wet,dry\na,4,2,9,5\n")
     assert list(table) == ["plot", "root wet", "root dry", "shoot wet", "shoot dry"]
