@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import warnings
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -31,20 +32,28 @@ class Sheet:
     merges: Sequence[tuple[tuple[int, int], tuple[int, int]]] = ()  # (top, left), (bottom, right)
 
 
-def read_text(path: Path, sep: str | None, encoding: str) -> Sheet:
+def read_text(path: Path, sep: str | None, encoding: str | None) -> Sheet:
     """The rows of a delimited file."""
-    decoded = UnicodeDammit(path.read_bytes(), user_encodings=[encoding])
-    text = decoded.unicode_markup or ""
+    decoded = UnicodeDammit(
+        path.read_bytes(), user_encodings=[encoding] if encoding else ["utf-8", "cp1252"]
+    )
+    text, used = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
     if "\0" in text or re.match(r"\s*(<[!?a-zA-Z][^>]*>|[{\[]\s*[{\"]|%PDF)", text):
         raise ModelSelectionError(
             "this is not a table of text: it may be a web page, an archive or a renamed "
             "workbook. Save it from a spreadsheet as CSV UTF-8 or xlsx."
         )
-    stated = decoded.detector.sniffed_encoding or decoded.find_codec(encoding)
-    if text and (decoded.original_encoding != stated or decoded.contains_replacement_characters):
-        raise ModelSelectionError(
-            f"it cannot be read as {stated}. Save it as CSV UTF-8, or name its encoding: "
-            "read_table(..., encoding='cp1252') reads Excel's plain CSV in western languages."
+    if (
+        encoding
+        and text
+        and used not in (decoded.find_codec(encoding), decoded.detector.sniffed_encoding)
+    ):
+        raise ModelSelectionError(f"it cannot be read as {encoding}. Save it as CSV UTF-8.")
+    if not encoding and not used.startswith("utf"):
+        warnings.warn(
+            f"{path.name} is not UTF-8, so it was read as {used}. "
+            "If its accents look wrong, save it as CSV UTF-8.",
+            stacklevel=3,
         )
     if hint := re.match(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE):
         sep, text = sep or hint[1], text[hint.end() :]

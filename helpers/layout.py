@@ -13,8 +13,8 @@ from .columns import MISSING, MISSING_NUMBERS, NUMERAL
 from .errors import ModelSelectionError
 
 NOTE = re.compile(r"[#*†]+ +\D|(data )?((foot)?notes?|sources?|key|legend|n\.?b\.?) ?:", re.I)
-# These read as remarks, but a record's label can too.
-REMARK = re.compile(r"[#*†]|.*:(\s|$)|(\S+\s+){3,}\S*[^A-Z]\.$")
+SENTENCE = re.compile(r"(\S+\s+){3,}\S*[^A-Z]\.$")
+REMARK = re.compile(rf"[#*†]|.*:(\s|$)|{SENTENCE.pattern}")  # but a record's label can be one too
 
 
 def find_table(
@@ -38,8 +38,7 @@ def find_table(
     grouped = height > 1 and any(i == top and j < right for (i, j), (_, right) in sheet.merges)
     if not header and not grouped:  # a group may be named for its year
         _refuse_record_as_header(rows, [top, *body[:SAMPLE]])
-    if sum(map(bool, names)) > 1:
-        _drop_notes(sheet, body)
+    body = _records(sheet, body) if body else body
     if len(body) > 1 and not "".join(rows[body[0]]).strip("-– ") and _number(rows[body[1]]):
         del body[0]  # a rule under the header, or a row of units for columns that have none
     if not body:
@@ -64,10 +63,6 @@ def find_table(
         columns[name] = cells
     if len(columns) == 1 and sheet.sep:
         _refuse_unsplit(rows[top][0], rows[body[0]][0])
-    if len(columns) == 1 and NOTE.match(line := "".join(rows[body[-1]])):
-        raise _note_or_record(body[-1], line)
-    if len(columns) > 1 and not all(map(all, list(columns.values())[:2])):
-        _refuse_headings(rows, body)
     return columns, np.add(body, 1)
 
 
@@ -104,35 +99,27 @@ def _form(cell: str) -> str:
 
 
 def _header(sheet: Sheet, sample: list[int]) -> int:
-    """The first row of names. The rows above it are titles, which are narrow or read as text."""
+    """The first row that is no title. A title is narrow, or is text that a separator cut up."""
     rows = sheet.rows
     filled = {i: tuple(_filled(rows[i])) for i in sample}
-    prose = {i for i in sample if filled[i] in sheet.prose}
-    width = max((len(filled[i]) for i in sample if i not in prose), default=1)
-    wide = [
-        i
-        for i, cells in filled.items()
-        if 2 * len(cells) > width or (len(rows[i]) == 2 and not rows[i][0])
-        if len(cells) == width or not cells[0].startswith("#")
-    ] or sample
+    width = max((len(cells) for cells in filled.values() if cells not in sheet.prose), default=1)
 
-    def doubtful(i: int) -> bool:
-        caption = filled[i][0].endswith(":") and not filled[i][-1].endswith(":")
-        return i in prose or caption or len(rows[i]) < width or len(filled[i]) == 1 < width
+    def title(i: int) -> bool:
+        cells = filled[i]
+        narrow = 2 * len(cells) <= width and (len(rows[i]) != 2 or rows[i][0])
+        remark = cells[0].endswith(":") or (cells[0].startswith("#") and len(cells) < width)
+        return bool(narrow or remark or len(rows[i]) < width or cells in sheet.prose)
 
-    top = next((i for i in wide if not doubtful(i)), wide[0])
-    position = sample.index(top)
-    if _number(rows[top]):
-        top = wide[0]
-    elif not (_heads_numbers(rows, sample[position:]) or _is_upper_row(sheet, sample[position:])):
-        # With no numbers to mark where the records start, a title must be plainly one.
-        for i in sample[:position]:
-            cut = i in prose and len(rows[i]) != len(rows[top])
-            caption = i not in wide and (len(filled[i]) == 1 or REMARK.match(filled[i][0]))
-            if not cut and not caption:
-                raise _which_header(i, top)
-    elif top - 1 in prose and _could_be_names(rows, top - 1, sample[position:]):
-        raise _which_header(top - 1, top)
+    top = next((i for i in sample if not title(i)), sample[0])
+    above, below = sample[: sample.index(top)], sample[sample.index(top) :]
+    doubted = [i for i in above if len(filled[i]) > 1 and not REMARK.match(filled[i][0])]
+    if _number(rows[top]):  # the names were typed with spaces, or one is missing, or there are none
+        top = doubted[-1] if doubted else top
+    elif doubted and not _plainly_names(sheet, below, rows[doubted[-1]]):
+        raise ModelSelectionError(
+            f"either row {doubted[-1] + 1} or row {top + 1} could name the columns. Delete any "
+            "title, or give the row's number with read_table(..., header=)."
+        )
     position = sample.index(top)
     if position and _is_upper_row(sheet, sample[position - 1 :]):
         top -= 1
@@ -140,19 +127,13 @@ def _header(sheet: Sheet, sample: list[int]) -> int:
     return min(set(starts).intersection(sample), default=top)
 
 
-def _could_be_names(rows: list[Row], i: int, below: list[int]) -> bool:
-    """Whether a row such as "plot, yield" may be a header typed with spaces, and no title."""
-    first, *others = below
-    recurs = any(cell in _values(rows, others, j) for j, cell in enumerate(rows[first]))
-    fits = len(rows[i]) == len(rows[first]) and not _number(rows[i])
-    return fits and (recurs or rows[i][0][:1].islower())
-
-
-def _which_header(upper: int, lower: int) -> ModelSelectionError:
-    return ModelSelectionError(
-        f"either row {upper + 1} or row {lower + 1} could name the columns. Delete any title, or "
-        f"choose with read_table(..., header={upper + 1}) or header={lower + 1}."
-    )
+def _plainly_names(sheet: Sheet, sample: list[int], title: Row) -> bool:
+    """Whether the first row heads the rest, so that `title` is no header typed with spaces."""
+    first, *others = sample
+    row = sheet.rows[first]
+    recurs = any(cell in _values(sheet.rows, others, j) for j, cell in enumerate(row))
+    rival = len(title) == len(row) and not _number(title) and (recurs or title[0][:1].islower())
+    return _is_upper_row(sheet, sample) or (_heads_numbers(sheet.rows, sample) and not rival)
 
 
 def _is_upper_row(sheet: Sheet, sample: list[int]) -> bool:
@@ -210,60 +191,44 @@ def _refuse_record_as_header(rows: list[Row], sample: list[int]) -> None:
         )
 
 
-def _drop_notes(sheet: Sheet, body: list[int]) -> None:
-    """Remove closing rows that cannot be records, and refuse those that could be either."""
+def _records(sheet: Sheet, body: list[int]) -> list[int]:
+    """Leave out closing rows that cannot be records, and refuse other text that stands alone."""
     rows, end = sheet.rows, len(body)
-    while end > 1:
-        cells = tuple(_filled(rows[body[end - 1]]))
-        short = len(rows[body[end - 1]]) < len(rows[body[0]]) and not _number(cells)
-        text = short or cells in sheet.prose or NOTE.match(" ".join(cells))
-        if not text and (len(cells) > 1 or _number(cells)):
-            break
+    while end > 1 and _is_note(sheet, body[end - 1], body[: min(end - 1, SAMPLE)]):
         end -= 1
-    records, closing = body[:end][-SAMPLE:], body[end:]
-    last_note = max((i for i in closing if NOTE.match(" ".join(_filled(rows[i])))), default=0)
-    apart = headed = False
-    for i in closing:
-        cells = tuple(_filled(rows[i]))
-        line = " ".join(cells)
-        labels = _values(rows, records, [cell.strip() for cell in rows[i]].index(cells[0]))
-        apart = apart or not _filled(rows[i - 1])
-        fits = len(rows[i]) == len(rows[body[0]])
-        if _form(cells[0]) in map(_form, labels):
-            continue
-        if NOTE.match(line) and not any(map(NOTE.match, labels)):
-            caption = len(cells) == 1 or not fits or cells[0].endswith(":")
-            note = cells in sheet.prose or (caption and not _number(cells))
-        else:
-            remark = bool(REMARK.match(line)) and not any(map(REMARK.match, labels))
-            misplaced = _numeric(labels) and (len(line.split()) > 2 or i < last_note)
-            aside = apart or not fits or cells in sheet.prose
-            note = (headed or (aside and (remark or misplaced))) and not _number(cells)
-        if note:
-            headed = headed or line.endswith(":")
-            body.remove(i)
-        elif fits and (apart or " " in cells[0] or REMARK.match(line)):
-            raise _note_or_record(i, line)
-
-
-def _refuse_headings(rows: list[Row], body: list[int]) -> None:
-    """A row of one cell among the records may be a remark, or the heading of a section."""
+    body, width = body[:end], len(rows[body[0]])
     lone = [i for i in body if len(rows[i]) - rows[i].count("") == 1 and not _number(rows[i])]
     others = sorted(set(body[:SAMPLE]).difference(lone))
-    for i in lone[:SAMPLE] if others else ():
+    for i in lone if others and width > 1 else ():
         [line] = filter(None, rows[i])
         labels = _values(rows, others, rows[i].index(line))
-        remark = REMARK.match(line) and not any(map(REMARK.match, labels))
-        sections = i == body[0] and len(lone) > 1 and _form(line) not in map(_form, labels)
-        if (remark or sections) and line not in MISSING:
-            raise _note_or_record(i, line)
+        if line in MISSING or _form(line) in map(_form, labels):
+            continue
+        apart = i in (body[0], body[-1]) and (" " in line or not _filled(rows[i - 1]))
+        if apart or (REMARK.match(line) and not any(map(REMARK.match, labels))):
+            raise ModelSelectionError(
+                f"row {i + 1}, {line!r}, could be a note or a record. If it is a note, delete it "
+                f"or use read_table(..., skip=[{i + 1}]). If it is a record, write NA in each of "
+                "its empty cells."
+            )
+    return body
 
 
-def _note_or_record(i: int, line: str) -> ModelSelectionError:
-    return ModelSelectionError(
-        f"row {i + 1}, {line!r}, could be a note or a record. If it is a note, delete it or use "
-        f"read_table(..., skip=[{i + 1}]). If it is a record, write it like the others, with NA "
-        "in each empty cell."
+def _is_note(sheet: Sheet, i: int, records: list[int]) -> bool:
+    """Whether a closing row says that it is a note, or is text where no record would have it."""
+    row, cells = sheet.rows[i], tuple(_filled(sheet.rows[i]))
+    cut = cells in sheet.prose
+    uneven = len(row) != len(sheet.rows[records[0]])
+    if NOTE.match(" ".join(cells)):
+        return len(cells) == 1 or cut or uneven or cells[0].endswith(":")
+    if len(cells) > 1 or _number(cells):
+        return cut and uneven and not _number(cells)
+    labels = _values(sheet.rows, records, [cell.strip() for cell in row].index(cells[0]))
+    sentence = SENTENCE.match(cells[0]) and not any(map(SENTENCE.match, labels))
+    return (
+        not _filled(sheet.rows[i - 1])
+        and len(row) + uneven > 1
+        and bool(sentence or _numeric(labels))
     )
 
 

@@ -58,8 +58,7 @@ def read_table(
     sep : str, optional
         The character between the cells of a text file.
     encoding : str, optional
-        The encoding of a text file that is not UTF-8 and has no byte-order mark, such as
-        ``"cp1252"``.
+        The encoding of a text file that is not UTF-8, UTF-16 or Windows-1252.
 
     Returns
     -------
@@ -106,7 +105,7 @@ def read_table(
         elif sheet is not None:
             raise ModelSelectionError("it is a text file, which has no sheets. Leave out sheet=.")
         else:
-            found = read_text(path, sep, encoding or "utf-8")
+            found = read_text(path, sep, encoding)
         cells, rows = find_table(found, header, skip)
         text = _chosen("text", text, list(cells))
         kept = list(cells) if keep is None else _chosen("keep", keep, list(cells))

@@ -86,11 +86,9 @@ def test_each_way_of_saving_gives_the_clean_table(read, form):
     assert_frame_equal(read(SAVED[form]), TABLE)
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "mac_roman", "cp850"])
-def test_an_encoding_is_never_guessed(read, encoding):
-    with pytest.raises(ModelSelectionError, match="cannot be read as utf-8.*encoding="):
-        read(EUROPEAN.encode(encoding))
-    assert_frame_equal(read(EUROPEAN.encode(encoding), encoding=encoding), TABLE)
+def test_windows_1252_is_read_and_said_to_be(read):
+    with pytest.warns(UserWarning, match="not UTF-8"):
+        assert_frame_equal(read(EUROPEAN.encode("cp1252")), TABLE)
 
 
 def test_a_byte_order_mark_outranks_the_named_encoding(read):
@@ -493,7 +491,7 @@ def test_a_closing_label_like_the_others_is_a_record(read):
 
 @pytest.mark.parametrize(
     "note",
-    ["Source: field book, 2024", "Source:,field book", "\nNotes:\nall dry\ncut by hand"],
+    ["Source: field book, 2024", "Source:,field book", "\nAll plots were cut by hand."],
 )
 def test_an_unmistakable_note_is_left_out(read, note):
     assert read(FIELDS + note)["y"].tolist() == [4.5, 3.1, 5.2]
@@ -503,8 +501,7 @@ def test_an_unmistakable_note_is_left_out(read, note):
     "content",
     [
         FIELDS.replace("South", "# the scale was reset,\nSouth"),
-        "name\nAnn\nBob\nSource: field book\n",
-        "name,site\nAnn,Ely\nBob,Rye\n* Cy,Ely\n",
+        FIELDS + "\nNotes:\nall dry\ncut by hand",
         "plot,y\nBlock 1,\na,4\nb,7\nBlock 2,\na,5\nb,3\n",
     ],
 )
@@ -598,7 +595,6 @@ def test_a_title_with_commas_above_a_narrow_table_is_left_out(read, title, table
         ("name,site,,\nAnn,Ely,wet,cut\nBob,Rye,dry,mown\n", "either row 1 or row 2"),
         ("plot, y\nA,dead\nB,2\nC,4\n", "either row 1 or row 2"),
         ("Plot, Y\nA,dead\nB,2\nA,4\n", "either row 1 or row 2"),
-        (",site\nAnn,Ely\nBob,Rye\n", "either row 1 or row 2"),
         ("Barley, Davis\nname,site\nAnn,Ely\n", "either row 1 or row 2"),
     ],
 )

@@ -19,6 +19,7 @@ from pandas.testing import assert_frame_equal
 
 from helpers import ModelSelectionError, read_table
 
+pytestmark = pytest.mark.filterwarnings("ignore:.*is not UTF-8")
 SEARCH = settings(
     max_examples=int(os.environ.get("SAVED_TABLES", 150)),
     derandomize=True,
