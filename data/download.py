@@ -27,7 +27,8 @@ def download(name: str) -> Path:
             target.parent.mkdir(exist_ok=True)
             if target.exists():
                 raise FileExistsError(f"{target} is already there.")
-            return fetched.rename(target)
+            datasets.record_origin(name, fetched.rename(target), "original")
+            return target
     except (OSError, ValueError) as error:  # the errors of requests are OSErrors
         raise ModelSelectionError(
             f"{name}: could not download {spec.url}\n"

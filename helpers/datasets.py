@@ -1,6 +1,7 @@
 """The lessons' three data sets, original or stand-in, and the problem sets' real ones."""
 
 import hashlib
+import json
 import os
 import re
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 
 _PACKAGE = Path(__file__).resolve().parent
 FOLDER = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent / "data"
+ORIGINS = "origins.json"  # in a folder of data: the origin of each table, by its fingerprint
+_SHIPPED_ORIGINS = FOLDER / ORIGINS
 SPECIES = ("lentiscus", "terebinthus")
 
 
@@ -32,6 +35,8 @@ class Dataset:
     original_note: str
     stand_in_note: str
     sha256: str | None = None
+    gaps: bool = False  # whether its lessons can do with missing numbers
+    positive: str = ""  # the columns whose logarithms they take
 
     @property
     def file_name(self) -> str:
@@ -53,6 +58,7 @@ DATASETS = {
         "They are simulated, and describe no real farm.",
         stand_in_note="The farms data are simulated. They stand in for the cover-crop file of "
         "the course PLS 206, and describe no real farm.",
+        positive="biomass",
     ),
     "pistachios": Dataset(
         url="https://greymonroe.github.io/PLS_206/data/pistacia_niche.csv",
@@ -63,6 +69,7 @@ DATASETS = {
         "occurrence records from GBIF, with climate from WorldClim.",
         stand_in_note="The pistachio records and their climate are simulated. They stand in for "
         "the GBIF and WorldClim data of the course PLS 206, and are no evidence about real trees.",
+        gaps=True,
     ),
     "wildfire": Dataset(
         url="https://raw.githubusercontent.com/biol607/biol607.github.io/"
@@ -131,10 +138,10 @@ def data_path(name: str) -> Path:
 def load(name: str) -> pd.DataFrame:
     """Load one of the course's data sets, without using the network.
 
-    The original is read if its file is in ``data/original`` or in the folder named by the
-    environment variable ``COURSE_DATA``. Otherwise a simulated stand-in with the same columns
-    is read. `data_note` says which. The penguins and sloths of the problem sets are real, and
-    are always read as shipped.
+    A file in ``data/original``, or in the folder named by the environment variable
+    ``COURSE_DATA``, is read if there is one. Otherwise a simulated stand-in with the same
+    columns is read. `data_note` says which. The penguins and sloths of the problem sets are real,
+    and are always read as shipped.
 
     Parameters
     ----------
@@ -151,12 +158,13 @@ def load(name: str) -> pd.DataFrame:
     >>> farms = helpers.load("farms")
     >>> farms[["farm", "biomass", "gdd", "rain_total"]].head()
     """
-    path = data_path(name)
-    return read_table(path) if name in REAL else read_as(name, path)
+    return read_as(name, data_path(name))
 
 
 def read_as(name: str, path: Path) -> pd.DataFrame:
     """Read a file as the named data set, or refuse it by file and column."""
+    if name in REAL:
+        return read_table(path)
     spec = dataset(name)
     table = read_table(path, keep=lambda header: _short(header) in spec.columns)
     table = table.rename(columns=_short)
@@ -171,21 +179,39 @@ def read_as(name: str, path: Path) -> pd.DataFrame:
             f"{path} has more than one column for {', '.join(repeated)}. Keep only one."
         )
     for column in spec.numbers.split():
-        values = table[column].dropna()
-        if values.empty:
-            raise ModelSelectionError(f"{path}: column {column} is empty. Fill it with numbers.")
-        numbers = pd.to_numeric(
-            values.astype(str) if values.dtype.kind not in "if" else values, errors="coerce"
-        )
-        if len(wrong := values[~np.isfinite(numbers)]):
-            raise ModelSelectionError(
-                f"{path}: column {column} must hold numbers, but holds '{wrong.iloc[0]}'. "
-                "Correct that cell, or empty it if the value is missing."
-            )
-        table[column] = pd.to_numeric(table[column])
+        table[column] = _numbers(table[column], spec, path)
     if "species_short" in table:
         table["species_short"] = _species(table["species_short"], path)
     return table
+
+
+def _numbers(written: pd.Series, spec: Dataset, path: Path) -> pd.Series:
+    """A column as numbers that the lessons can fit."""
+    place = f"{path}: column {written.name}"
+
+    def refuse(faulty: pd.Series, fault: str, fix: str) -> None:
+        if rows := [str(row + 1) for row in np.flatnonzero(faulty)]:
+            listed = ", ".join(rows[:10]) + (" and more" if rows[10:] else "")
+            raise ModelSelectionError(
+                f"{place} {fault.format(written[faulty].iloc[0])} in row{'s' * (len(rows) > 1)} "
+                f"{listed} (the first under the header is row 1). {fix}"
+            )
+
+    absent = written.isna()
+    if absent.all():
+        raise ModelSelectionError(f"{place} is empty. Fill it with numbers.")
+    numbers = pd.to_numeric(
+        written if written.dtype.kind in "if" else written.astype(str), errors="coerce"
+    )
+    refuse(~np.isfinite(numbers) & ~absent, "must hold numbers, but holds '{}'", "Correct that.")
+    if not spec.gaps:
+        fix = "The lessons fit every model to the same rows: fill each gap, or delete its row."
+        refuse(absent, "has no value", fix)
+    if written.name in spec.positive.split():
+        refuse(numbers <= 0, "holds {}", "The lessons take its logarithm, so it must be above 0.")
+    if numbers.nunique() == 1:
+        raise ModelSelectionError(f"{place} never varies, so the lessons cannot fit it.")
+    return numbers
 
 
 def _short(header: str) -> str:
@@ -205,6 +231,38 @@ def _species(written: pd.Series, path: Path) -> pd.Series:
     return species
 
 
+def fingerprint(name: str, table: pd.DataFrame) -> str:
+    """A checksum of a table's values, which is the same however its file was saved."""
+    columns = [
+        (values.astype(float) if values.dtype.kind in "if" else values).tolist()
+        for _, values in table.items()
+    ]
+    return f"{name} {hashlib.sha256(json.dumps([list(table), columns]).encode()).hexdigest()}"
+
+
+def _origins(path: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads(path.read_bytes())) if path.exists() else {}
+    except (TypeError, ValueError):
+        raise ModelSelectionError(f"{path} is damaged. Restore it, or delete it.") from None
+
+
+def record_origin(name: str, path: Path, source: str) -> None:
+    """Note, beside a file that was just drawn or downloaded, what `origin` should say of it."""
+    record = path.with_name(ORIGINS)
+    known = _origins(record) | {fingerprint(name, read_as(name, path)): source}
+    record.write_text(json.dumps(known, indent=1) + "\n", newline="\n")
+
+
+def origin(name: str) -> str:
+    """Where the table that `load` returns is from: "stand-in", "original" or "supplied".
+
+    Its values decide, and never its file's name or folder.
+    """
+    known = _origins(data_path(name).with_name(ORIGINS)) | _origins(_SHIPPED_ORIGINS)
+    return known.get(fingerprint(name, load(name)), "supplied")
+
+
 def data_note(name: str) -> str:
     """Say which data `load` returns, simulated or original, and whom to credit.
 
@@ -216,24 +274,22 @@ def data_note(name: str) -> str:
     Returns
     -------
     str
-        A sentence or two of Markdown. A file is credited as the original only if it has the
-        published name or checksum.
+        A sentence or two of Markdown. A file is called simulated, or credited as the
+        original, only if it holds values that the course drew, downloaded or ships.
 
     Examples
     --------
     >>> print(helpers.data_note("wildfire"))
     """
+    source = origin(name)
+    if source == "supplied":
+        return (
+            f"The {name} data come from a file supplied in place of the course's own. "
+            "Whoever supplied it can say whether it is measured or simulated."
+        )
     if name in REAL:
         return REAL[name]
-    spec, path = dataset(name), original_path(name)
-    if path is None:
-        return spec.stand_in_note
-    if path.stem.lower() != name or hashlib.sha256(path.read_bytes()).hexdigest() == spec.sha256:
-        return spec.original_note
-    return (
-        f"The data come from `{path.name}`, a file supplied in place of the course's simulated "
-        "stand-in. Whoever supplied it can say whether it is measured or simulated."
-    )
+    return dataset(name).stand_in_note if source == "stand-in" else dataset(name).original_note
 
 
 def load_outline() -> "geopandas.GeoDataFrame":

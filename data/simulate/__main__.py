@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from helpers.datasets import FOLDER
+from helpers.datasets import FOLDER, record_origin
 
 from . import farms, pistachios, wildfire
 
@@ -22,6 +22,7 @@ def main() -> None:
         seed = generator.SEED if options.seed is None else options.seed
         path = options.out / f"{name}.csv"
         generator.simulate(seed).to_csv(path, index=False, lineterminator="\n")
+        record_origin(name, path, "stand-in")
         print(f"Simulated {path} from seed {seed}")
 
 

@@ -1,3 +1,6 @@
+import hashlib
+import re
+import sys
 import zipfile
 from pathlib import Path
 
@@ -6,6 +9,8 @@ import pytest
 from hatchling.builders.wheel import WheelBuilder
 from pandas.testing import assert_frame_equal
 
+from data import download
+from data.simulate import __main__ as simulate
 from helpers import ModelSelectionError, data_note, datasets, load, load_outline
 
 ROOT = Path(__file__).parents[2]
@@ -44,17 +49,59 @@ def test_course_data_comes_before_the_original_folder(folder, tmp_path, monkeypa
     plots = load("wildfire")
     swap(folder, plots.head(20), "KEELEY_rawdata_select4.CSV")
     assert len(load("wildfire")) == 20
-    assert "original field measurements" in data_note("wildfire")
     plots.head(10).to_excel(tmp_path / "Wildfire.xlsx", index=False)
     monkeypatch.setenv("COURSE_DATA", str(tmp_path))
     assert_frame_equal(load("wildfire"), plots.head(10))
     assert datasets.original_path("farms") is None
 
 
-def test_a_file_of_ones_own_is_not_credited_as_the_original(folder):
-    swap(folder, load("wildfire"), "wildfire.csv")
-    assert "`wildfire.csv`" in data_note("wildfire")
-    assert "Keeley" not in data_note("wildfire")
+@pytest.mark.parametrize("name", datasets.NAMES)
+@pytest.mark.parametrize("place", ["original/{published}", "original/{name}.csv", "{name}.csv"])
+def test_a_file_of_ones_own_is_neither_credited_nor_called_simulated(folder, name, place):
+    path = folder / place.format(name=name, published=datasets.DATASETS[name].file_name)
+    path.parent.mkdir(exist_ok=True)
+    load(name).iloc[::-1].head(40).to_csv(path, index=False)
+    assert "a file supplied" in data_note(name)
+    assert not re.search("Keeley|PLS 206|are simulated", data_note(name))
+
+
+def test_a_stand_in_is_called_simulated_under_any_name(folder):
+    swap(folder, load("wildfire").assign(extra=1), "Keeley_rawdata_select4.tsv", sep="\t")
+    assert "are simulated" in data_note("wildfire")
+
+
+def test_another_draw_is_called_simulated(tmp_path, monkeypatch):
+    monkeypatch.setenv("COURSE_DATA", str(tmp_path))
+    monkeypatch.setattr(sys, "argv", ["simulate", "--seed=7", f"--out={tmp_path}"])
+    simulate.main()
+    assert all("are simulated. They stand in" in data_note(name) for name in datasets.NAMES)
+
+
+def test_a_download_is_credited_until_it_is_edited(folder, monkeypatch):
+    farms = load("farms").iloc[::-1]
+
+    def retrieve(url, checksum, name, scratch):
+        farms.to_csv(Path(scratch, name), index=False)
+
+    monkeypatch.setattr(download.pooch, "retrieve", retrieve)
+    path = download.download("farms")
+    assert "the original file from the course PLS 206" in data_note("farms")
+    farms.assign(biomass=farms["biomass"] + farms["rain_driest"]).to_csv(path, index=False)
+    assert "PLS 206" not in data_note("farms")
+
+
+def test_the_wildfire_original_is_credited_however_it_is_saved(tmp_path, monkeypatch):
+    path = datasets.original_path("wildfire")
+    checksum = path and hashlib.sha256(path.read_bytes()).hexdigest()
+    if checksum != datasets.DATASETS["wildfire"].sha256:
+        pytest.skip("Needs the original wildfire file.")
+    load("wildfire").to_csv(tmp_path / "wildfire.tsv", sep="\t", index=False)
+    monkeypatch.setenv("COURSE_DATA", str(tmp_path))
+    assert "original field measurements" in data_note("wildfire")
+
+
+def gaps(table, column):
+    return table.assign(**{column: table[column].mask(table.index.isin([2, 16]))})
 
 
 def test_the_originals_headers_and_species_are_shortened(folder):
@@ -75,6 +122,10 @@ def test_the_originals_headers_and_species_are_shortened(folder):
         ("farms", lambda t: t.assign(gdd=True), "gdd must hold numbers"),
         ("farms", lambda t: t.assign(gdd=float("inf")), "gdd must hold numbers"),
         ("farms", lambda t: t.assign(gdd=None), "gdd is empty"),
+        ("farms", lambda t: gaps(t, "soil_ph"), "soil_ph has no value in rows 3, 17 "),
+        ("wildfire", lambda t: gaps(t, "cover"), "cover has no value in rows 3, 17 "),
+        ("farms", lambda t: t.assign(biomass=range(20)), "biomass holds 0 in row 1 "),
+        ("farms", lambda t: t.assign(frost_days=0), "frost_days never varies"),
         ("farms", lambda t: t.assign(GDD=1), "more than one column for gdd"),
         ("pistachios", lambda t: t.assign(species_short="vera"), "species_short holds 'vera'"),
     ],
@@ -107,7 +158,7 @@ def test_the_outline_fills_the_maps_frame():
 
 def test_the_wheel_holds_the_shipped_data_and_no_original(tmp_path):
     tables = [f"{name}.csv" for name in [*datasets.NAMES, *datasets.REAL]]
-    shipped = sorted(["README.md", "outline.geojson", *tables])
+    shipped = sorted(["README.md", "origins.json", "outline.geojson", *tables])
     for path in ["helpers/__init__.py", "README.md", "data/original/wildfire.csv"] + [
         f"data/{name}" for name in shipped
     ]:
@@ -116,5 +167,5 @@ def test_the_wheel_holds_the_shipped_data_and_no_original(tmp_path):
     (tmp_path / "pyproject.toml").write_bytes((ROOT / "pyproject.toml").read_bytes())
     [wheel] = WheelBuilder(str(tmp_path)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
-        held = sorted(path for path in archive.namelist() if "data/" in path)
+        held = sorted(path for path in archive.namelist() if "helpers/data/" in path)
     assert held == [f"helpers/data/{name}" for name in shipped]
