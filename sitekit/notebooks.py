@@ -11,32 +11,25 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 
 from . import citations, package
 from .lesson import Code, Lesson, Prose, tag_of, walk
-from .project import Files, site_url
+from .project import ASSETS, Files, site_url
 
 PAGE_ONLY = {"quiz", "page-only"}
 SOLUTIONS = "-solutions.ipynb"
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
-SET_UP = """\
-# Installs the course's helpers package, unless you have it already.
-import importlib.util
-import subprocess
-import sys
 
-if importlib.util.find_spec("helpers") is None:
-    wheel = "{wheel}"
-    install = [sys.executable, "-m", "pip", "install", "--quiet"]
-    if subprocess.call([*install, f"{distribution}[lessons] @ {{wheel}}"]):
-        raise RuntimeError(f"Could not install {{wheel}}. Is the site reachable?")
-    importlib.invalidate_caches()
 
-if "dredge" not in dir(found := importlib.import_module("helpers")):
-    raise RuntimeError(f"{{found}} hides the course's helpers. Rename it and restart.")"""
+def _set_up() -> str:
+    """The first cell: it fetches the helpers that the notebook's prose was worked out with."""
+    wheel = site_url() + package.wheel_path()
+    arguments = {"name": package.name(), "wheel": wheel, "build": package.build_id()}
+    listed = "".join(f'    {key}="{value}",\n' for key, value in arguments.items())
+    return f"{(ASSETS / 'first_cell.py').read_text('utf-8')}\n\nset_up(\n{listed})"
 
 
 def notebook(lessons: list[Lesson], without: Collection[str] = ("solution",)) -> NotebookNode:
     """The lessons, one after another, without the named kinds of div."""
-    source = SET_UP.format(wheel=site_url() + package.wheel_path(), distribution=package.name())
-    set_up = new_code_cell(source, metadata={"tags": ["core"]})
+    folded = {"tags": ["core"], "jupyter": {"source_hidden": True}}
+    set_up = new_code_cell(_set_up(), metadata=folded)
     title, *rest = [cell for lesson in lessons for cell in _cells(lesson, {*without, *PAGE_ONLY})]
     cells = [title, set_up, *rest]
     written = [cell for cell in cells if cell.cell_type == "markdown"]

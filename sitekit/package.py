@@ -1,9 +1,10 @@
-"""The wheel and the student zip. Both hold the data that the site was built with."""
+"""The wheel and the student zip. Both hold the tables that the site was built with."""
 
 import io
 import tempfile
 import tomllib
 import zipfile
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -11,9 +12,10 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from helpers import datasets
+from . import published_data
+from .project import ASSETS, ROOT, Files, digest_files, write_files
 
-from .project import ASSETS, ROOT, Files
+TERMS = "DATA-TERMS.md"
 
 
 def _project() -> dict[str, Any]:
@@ -25,17 +27,34 @@ def name() -> str:
 
 
 def wheel_path() -> str:
-    """Where the site publishes the wheel."""
+    """Where the site publishes the wheel. Notebooks that students hold have this address."""
     return f"downloads/{name().replace('-', '_')}-{_project()['version']}-py3-none-any.whl"
 
 
+@cache
+def _sources() -> Files:
+    """All that the wheel is made from. It is built apart, so that it can sweep up nothing else."""
+    paths = [ROOT / "pyproject.toml", ROOT / "LICENSE", *(ROOT / "helpers").rglob("*.py")]
+    return (
+        {path.relative_to(ROOT).as_posix(): path.read_bytes() for path in paths}
+        | {f"helpers/data/{path}": held for path, held in published_data.files().items()}
+        | {TERMS: published_data.terms().encode()}
+    )
+
+
+def build_id() -> str:
+    """Changes with the wheel's code or data, as its version does not."""
+    return digest_files(_sources())
+
+
 def wheel() -> bytes:
-    builder = WheelBuilder(str(ROOT))
-    for data in datasets.NAMES:
-        if original := datasets.original_path(data):
-            target = f"helpers/data/original/{original.name}"
-            builder.config.force_include[str(original.resolve())] = target
+    project = _project()
+    project |= {"readme": TERMS, "license-files": ["LICENSE", TERMS]}
+    project["license"] += " AND LicenseRef-Data-Terms"
+    everything = {"hatch": {"build": {"targets": {"wheel": {"packages": ["helpers"]}}}}}
     with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), _sources() | {"helpers/build.txt": build_id().encode()})
+        builder = WheelBuilder(folder, config={"project": project, "tool": everything})
         [built] = builder.build(directory=folder, versions=["standard"])
         return Path(built).read_bytes()
 
@@ -66,7 +85,7 @@ def student_zip(week: str, notebooks: Files, built_wheel: bytes) -> bytes:
                 held[path.replace("helpers/data/", "data/")] = source.read(path)
     held["requirements.txt"] = student_requirements()
     held["README.txt"] = (ASSETS / "student-readme.txt").read_bytes()
-    held["LICENSE"] = (ROOT / "LICENSE").read_bytes()
+    held |= {path: _sources()[path] for path in ("LICENSE", TERMS)}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, content in sorted(held.items()):
