@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,8 +17,7 @@ import nbformat
 from nbclient import NotebookClient
 from traitlets.config import Config
 
-from helpers import datasets
-
+from . import reads
 from .lesson import INLINE, Code, Lesson, Prose, walk
 from .outputs import Explorer, Figure, Frame, Text, convert
 from .project import BUILD, ROOT, BuildError, digest, write_files
@@ -28,6 +28,8 @@ PREAMBLE = """
 %config InlineBackend.figure_format = "retina"
 import logging as _logging
 _logging.getLogger("matplotlib.font_manager").addFilter(lambda r: "font cache" not in r.msg)
+__import__("matplotlib.font_manager")  # now, so that its cache is not taken for an input
+__import__("sitekit.reads").reads.watch(get_ipython())
 """
 KERNEL_SETTINGS = {
     "OMP_NUM_THREADS": "1",  # lessons run side by side, and one thread gives repeatable sums
@@ -84,7 +86,7 @@ def fresh_kernel(lesson: Lesson) -> Iterator[Kernel]:
             extra_arguments=["--log-level=ERROR", "--HistoryManager.enabled=False"],
             config=private_sockets(scratch),
         )
-        environment = os.environ | KERNEL_SETTINGS | {"IPYTHONDIR": scratch}
+        environment = os.environ | KERNEL_SETTINGS | {"IPYTHONDIR": scratch, "TMPDIR": scratch}
         with client.setup_kernel(cwd=scratch, env=environment):
             kernel = Kernel(lesson, client)
             try:
@@ -120,10 +122,11 @@ def execute(lesson: Lesson, inputs: str) -> None:
     key = digest([inputs, *map(_recipe, steps)])
     name = f"{lesson.path}.json"
     saved = json.loads((CACHE / name).read_bytes()) if (CACHE / name).exists() else {}
-    if saved.get("key") != key:
+    if saved.get("key") != key or not reads.unchanged(saved["reads"]):
         print(f"Running {lesson.path}\n", end="", flush=True)  # one write: threads share the line
         with fresh_kernel(lesson) as kernel:
             saved = {"key": key, "results": [_run(kernel, step) for step in steps]}
+            saved["reads"] = kernel.value("__import__('sitekit.reads').reads.seen", 1)
         write_files(CACHE, {name: json.dumps(saved).encode()})
     for step, result in zip(steps, saved["results"], strict=True):
         if isinstance(step, Prose):
@@ -133,17 +136,17 @@ def execute(lesson: Lesson, inputs: str) -> None:
 
 
 def _inputs() -> str:
-    """A digest of everything, besides its own code, that a lesson's results depend on."""
+    """A digest of what every lesson's results depend on. `reads` finds what each one adds."""
     files = [
         *sorted((ROOT / "helpers").rglob("*.py")),
-        *sorted((ROOT / "data").rglob("*.py")),  # a lesson may quote a simulation's truth
-        *sorted(path for path in (ROOT / "data").iterdir() if path.suffix in (".csv", ".geojson")),
+        *sorted(path for path in (ROOT / "data").glob("*.*") if path.suffix != ".md"),
         ROOT / "requirements.txt",
         Path(__file__),
+        Path(reads.__file__),
     ]
-    originals = [datasets.original_path(name) for name in datasets.NAMES]
-    contents = [path.read_bytes() if path else b"" for path in [*files, *originals]]
-    return digest([sys.version, *contents])
+    installed = Path(sysconfig.get_path("purelib")).glob("*.dist-info")
+    settings = [sys.version, os.environ.get("COURSE_DATA", ""), *sorted(p.name for p in installed)]
+    return digest([*settings, *(path.read_bytes() for path in files if path.is_file())])
 
 
 def _steps(lesson: Lesson) -> list[Prose | Code]:
