@@ -55,12 +55,24 @@ jobs:
         with:
           name: notebooks
       - name: Replace the notebooks branch
+        shell: bash
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
           gh auth setup-git
+          remote="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY"
+          bot="github-actions[bot]@users.noreply.github.com"
           git init --initial-branch=notebooks
+          old=$(git ls-remote "$remote" refs/heads/notebooks | awk '$2 == "refs/heads/notebooks" {print $1}')
+          if [ -n "$old" ]; then
+            git fetch --depth=2 "$remote" refs/heads/notebooks
+            # Ours is one commit with no parent, written and committed by this step.
+            if [[ "$(git log -1 --format='%H:%P:%ae:%ce:%s' FETCH_HEAD)" != "$old::$bot:$bot:Notebooks built from "* ]]; then
+              echo "::error::The branch notebooks holds work that Publish did not make. Rename it, and run Publish again."
+              exit 1
+            fi
+          fi
           git add .
-          git -c user.name="github-actions[bot]" -c user.email="github-actions[bot]@users.noreply.github.com" \
+          git -c user.name="github-actions[bot]" -c user.email="$bot" \
             commit --message "Notebooks built from $GITHUB_SHA"
-          git push --force "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" notebooks
+          git push --force-with-lease="refs/heads/notebooks:$old" "$remote" HEAD:refs/heads/notebooks

@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -25,3 +26,66 @@ def test_no_job_that_runs_the_course_can_write(path):
     for job in workflow["jobs"].values():
         if any("run.py" in step.get("run", "") for step in job["steps"]):
             assert "permissions" not in job
+
+
+BOT = "github-actions[bot]@users.noreply.github.com"
+BUILT = "Notebooks built from " + "a" * 40
+
+
+@pytest.fixture
+def remote(tmp_path):
+    if os.name == "nt":
+        pytest.skip("The step runs on Linux.")
+    run("git", "init", "--bare", "course", cwd=tmp_path)
+    return tmp_path / "course"
+
+
+def push(remote, *commits):
+    """Make the branch, from a commit for each pair of an address and a subject."""
+    run("git", "init", "--initial-branch=notebooks", "earlier", cwd=remote.parent)
+    for address, subject in commits:
+        author = ["-c", "user.name=Someone", "-c", f"user.email={address}"]
+        run("git", *author, "commit", "--allow-empty", "-m", subject, cwd=remote.parent / "earlier")
+    run("git", "push", remote, "notebooks", cwd=remote.parent / "earlier")
+
+
+def publish(remote, notebook, fails=False):
+    """Run the workflow's own step, as GitHub would. gh only signs in, so it is left out."""
+    workflow = yaml.safe_load((ROOT / ".github/workflows/publish.yml").read_text("utf-8"))
+    script = "gh() { :; }\n" + workflow["jobs"]["colab"]["steps"][-1]["run"]
+    folder = remote.parent / notebook
+    folder.mkdir()
+    (folder / notebook).write_text("{}")
+    settings = {
+        "GITHUB_SERVER_URL": remote.parent.as_uri(),
+        "GITHUB_REPOSITORY": remote.name,
+        "GITHUB_SHA": "b" * 40,
+        "PATH": os.environ["PATH"],
+    }
+    return run("bash", "-eo", "pipefail", "-c", script, cwd=folder, env=settings, fails=fails)
+
+
+@pytest.mark.parametrize("released", [False, True], ids=["no branch", "the released workflow's"])
+def test_publish_makes_and_replaces_its_own_branch(remote, released):
+    if released:
+        push(remote, (BOT, BUILT))
+    for name in ("first.ipynb", "second.ipynb"):
+        publish(remote, name)
+        assert run("git", "ls-tree", "--name-only", "notebooks", cwd=remote).split() == [name]
+
+
+@pytest.mark.parametrize(
+    "commits",
+    [
+        [("tutor@example.org", "My notebooks")],
+        [("tutor@example.org", BUILT)],
+        [(BOT, "Another workflow's")],
+        [(BOT, BUILT), ("tutor@example.org", "Correct a notebook")],
+        [("tutor@example.org", "My notebooks"), (BOT, BUILT)],
+    ],
+)
+def test_publish_leaves_a_branch_that_holds_anyone_elses_work(remote, commits):
+    push(remote, *commits)
+    before = run("git", "rev-parse", "notebooks", cwd=remote)
+    assert "Rename it" in publish(remote, "first.ipynb", fails=True)
+    assert run("git", "rev-parse", "notebooks", cwd=remote) == before
