@@ -2,6 +2,7 @@ project:
   type: website
   output-dir: _site
   render: ["**/*.qmd"]
+  pre-render: sitekit/before_quarto.py
 
 website:
   # A fork sets its name and address here, and nowhere else.
@@ -26,7 +27,10 @@ website:
 solutions: publish
 
 bibliography: references.yml
-filters: [sitekit/assets/blocks.lua, sitekit/assets/quiz.lua]
+filters:
+  - {at: pre-ast, path: sitekit/assets/private.lua}
+  - sitekit/assets/blocks.lua
+  - sitekit/assets/quiz.lua
 lang: en-GB
 tbl-colwidths: false
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from filelock import FileLock
 
-from . import course, lectures, links, notebooks, package, pages
+from . import course, lectures, links, notebooks, package, pages, practice
 from .lesson import Lesson
 from .project import BUILD, SITE, BuildError, Files, mirror_files, write_files
 
@@ -20,8 +20,9 @@ def downloads(lessons: list[Lesson]) -> Files:
 
 
 def build_site() -> None:
-    """Write _site. It is touched only once everything has been made."""
+    """Write _site. It is written only once everything has been made."""
     with FileLock(BUILD / "lock"):  # a second build waits, and then finds little to do
+        practice.clear_published_solutions()
         lessons = course.run(course.read_course())
         with ThreadPoolExecutor() as pool:
             rendered = pool.submit(pages.render, lessons)
@@ -38,6 +39,7 @@ def build_slides(names: list[str]) -> None:
         others = ", ".join(str(lesson.path) for lesson in lessons if lesson not in taught)
         raise BuildError(f"There are no slides for {others}: only a part or a lesson has them.")
     with FileLock(BUILD / "lock"):
+        practice.clear_published_solutions()
         course.run(taught)
         decks = lectures.files(lessons, handouts=False)
         write_files(SITE, decks)

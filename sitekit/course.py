@@ -1,13 +1,17 @@
 """The course's lessons, read and run, ready for any format."""
 
+from helpers import datasets
+
 from . import practice, reference
 from .execute import execute_all
 from .lesson import Lesson, read
-from .project import ROOT, BuildError, sources
+from .project import ROOT, UNLISTED, BuildError, config, sources
 
 
 def read_course() -> list[Lesson]:
     """Every page, in the order of the sidebar."""
+    if config()["website"].get("drafts"):
+        raise BuildError(f"_quarto.yml: drafts would be published; {UNLISTED}")
     lessons = map(read, sources())
     return sorted(lessons, key=lambda lesson: (lesson.path.parent, lesson.meta.get("order", 0)))
 
@@ -27,6 +31,8 @@ def choose(names: list[str]) -> list[Lesson]:
 
 def run(lessons: list[Lesson]) -> list[Lesson]:
     """Fill the lessons in with their results."""
+    for name in datasets.NAMES:
+        datasets.load(name)  # a bad file is refused once, and before anything runs
     for lesson in lessons:
         reference.add_entries(lesson)
         practice.ask_for_keys(lesson)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from . import course, notebooks
+from .notebooks import SOLUTIONS
 from .project import ROOT, BuildError, Files, digest, write_files
 
 COPIES = ROOT / "my-notebooks"
@@ -15,6 +16,9 @@ RECORD = ".handed-out.json"
 def hand_out(books: Files, folder: Path) -> list[str]:
     """Write the notebooks that are missing or untouched. Returns edited ones now out of date."""
     record = json.loads((folder / RECORD).read_bytes()) if (folder / RECORD).exists() else {}
+    for name in [name for name in record if name.endswith(SOLUTIONS) and name not in books]:
+        if (folder / name).exists() and digest([(folder / name).read_bytes()]) == record[name]:
+            (folder / name).unlink()  # withheld since, and it holds no work of the student's
     behind = []
     for name, content in books.items():
         path, latest = folder / name, digest([content])

@@ -9,14 +9,14 @@ from typing import Any
 
 import yaml
 
+from . import divs, scan
+from .divs import TAGS
 from .outputs import Output
-from .project import ROOT, BuildError
+from .project import ROOT, UNLISTED, BuildError
 
-TAGS = ("core", "handy", "demo")
 KINDS = ("page", "part", "lesson", "practice", "notebook")
 INLINE = re.compile(r"`\{python\}\s+([^`]+)`")
-CODE_FENCE = re.compile(r"\s*(`{3,})\s*([^`]*)$")
-DIV_FENCE = re.compile(r":{3,}\s*(.*?)\s*$")
+OPTION = re.compile(r"\s*#(?:\| ?|\s+\| ?(?=[\w-]+:))")
 
 
 @dataclass
@@ -48,9 +48,7 @@ class Div:
 
     @property
     def kind(self) -> str:
-        """The first class, so that `::: core` and `::: {.core}` are alike."""
-        found = re.search(r"(?:^|[{\s]\.)([\w-]+)", self.attributes)
-        return found[1] if found else ""
+        return divs.kind(self.attributes)
 
 
 Node = Prose | Code | Div
@@ -115,10 +113,26 @@ def parse(text: str, path: str) -> Lesson:
         raise lesson.fault(1, "a page starts with a header, between --- lines, that has a title.")
     if lesson.kind not in KINDS:
         raise lesson.fault(1, f"kind is {lesson.kind!r}; use one of {', '.join(KINDS)}.")
-    _parse_body(lesson, enumerate(text[header.end() :].split("\n"), header[0].count("\n") + 1))
+    _check_header(lesson)
+    try:
+        _parse_body(lesson, scan.pieces(text, header.end()))
+    except scan.Unclear as unclear:
+        raise lesson.fault(*unclear.args) from None
     _check_tags(lesson)
     _check_claims(lesson)
+    _check_strays(lesson)
+    lesson.body = _without_hidden(lesson.body)
     return lesson
+
+
+def _check_header(lesson: Lesson) -> None:
+    """Settings that would hide something from Quarto's page, but not from the downloads."""
+    if "solutions" in lesson.meta:
+        raise lesson.fault(1, "solutions is set for the whole course, in _quarto.yml.")
+    if lesson.meta.get("draft"):
+        raise lesson.fault(1, f"a draft would be published; {UNLISTED}")
+    if isinstance(execute := lesson.meta.get("execute"), dict) and "include" in execute:
+        raise lesson.fault(1, "include is set in each cell, as #| include: false.")
 
 
 def _settings(lesson: Lesson, text: str, line: int) -> dict[str, Any]:
@@ -129,48 +143,59 @@ def _settings(lesson: Lesson, text: str, line: int) -> dict[str, Any]:
         raise lesson.fault(line, message) from None
 
 
-def _parse_body(lesson: Lesson, lines: Iterator[tuple[int, str]]) -> None:
+def _parse_body(lesson: Lesson, pieces: Iterator[scan.Piece]) -> None:
     stack = [Div("", lesson.body)]
-
-    def add_prose(text: str, line: int) -> None:
+    for form, text, line in pieces:
         siblings = stack[-1].children
-        if siblings and isinstance(siblings[-1], Prose):
-            siblings[-1].text += "\n" + text
-        elif text.strip():
-            siblings.append(Prose(text, line))
-
-    for number, line in lines:
-        if fence := CODE_FENCE.match(line):
-            held = []
-            for _, inner in lines:
-                if inner.strip() == fence[1]:
-                    break
-                held.append(inner)
-            else:
-                raise lesson.fault(number, "this code block is never closed.")
-            if fence[2].strip() == "{python}":
-                options = "\n".join(row[3:] for row in held if row.startswith("#| "))
-                source = "\n".join(row for row in held if not row.startswith("#| ")).strip("\n")
-                stack[-1].children.append(Code(source, _settings(lesson, options, number), number))
-            else:
-                add_prose("\n".join([line, *held, inner]), number)
-        elif not (fence := DIV_FENCE.match(line)):
-            add_prose(line, number)
-        elif fence[1]:
-            div = Div(fence[1], line=number)
-            stack[-1].children.append(div)
+        if form == "cell":
+            siblings.append(_cell(lesson, text, line))
+        elif form == "prose":
+            if siblings and isinstance(siblings[-1], Prose):
+                siblings[-1].text += "\n" + text
+            elif text.strip():
+                siblings.append(Prose(text, line))
+        elif text:
+            div = Div(text, line=line)
+            siblings.append(div)
             stack.append(div)
         elif len(stack) > 1:
             stack.pop()
         else:
-            raise lesson.fault(number, "this ::: closes nothing.")
+            raise lesson.fault(line, "this ::: closes nothing.")
     if len(stack) > 1:
         raise lesson.fault(stack[-1].line, "this ::: is never closed.")
 
 
+def _cell(lesson: Lesson, text: str, line: int) -> Code:
+    rows = text.split("\n")
+    written = "\n".join(row[mark.end() :] for row in rows if (mark := OPTION.match(row)))
+    options = _settings(lesson, written, line)
+    if not isinstance(options.get("include", True), bool):
+        raise lesson.fault(line, "include is true or false, with no quotes.")
+    if divs.HIDING.search(f"{options.get('classes')} {options.get('tags')}"):
+        raise lesson.fault(line, divs.CANNOT_HIDE)
+    source = "\n".join(row for row in rows if not OPTION.match(row))
+    return Code(source.strip("\n"), options, line)
+
+
+def _without_hidden(nodes: list[Node]) -> list[Node]:
+    """Hidden passages leave here, so no format can show them. As in Quarto, their cells run."""
+    kept: list[Node] = []
+    for node in nodes:
+        if not isinstance(node, Div):
+            kept.append(node)
+        elif node.kind != divs.HIDDEN:
+            kept.append(Div(node.attributes, _without_hidden(node.children), node.line))
+        else:
+            cells = (cell for cell, _ in walk(node.children) if isinstance(cell, Code))
+            running = (cell for cell in cells if cell.options.get("eval", True))
+            kept += [Code(cell.source, {"include": False}, cell.line) for cell in running]
+    return kept
+
+
 def _check_tags(lesson: Lesson) -> None:
     for node, inside in walk(lesson.body):
-        if isinstance(node, Code) and not node.hidden and not tag_of(inside):
+        if isinstance(node, Code) and not (node.hidden or divs.HIDDEN in inside or tag_of(inside)):
             advice = "put it inside ::: core, ::: handy or ::: demo."
             raise lesson.fault(node.line, f"this code has no tag; {advice}")
         if isinstance(node, Div) and node.kind in TAGS:
@@ -179,6 +204,23 @@ def _check_tags(lesson: Lesson) -> None:
             first = node.children[0] if node.children else None
             if not (isinstance(first, Prose) and first.text.startswith("### ")):
                 raise lesson.fault(node.line, "a block starts with its headline: ### ...")
+
+
+def _check_strays(lesson: Lesson) -> None:
+    """What belongs with a private passage, but stands outside any."""
+    private = {"solution", divs.HIDDEN}
+    public = [node for node, inside in walk(lesson.body) if private.isdisjoint(inside)]
+    words = "\n".join(node.text for node in public if isinstance(node, Prose))
+    for node in public:
+        if isinstance(node, Prose):
+            for note in re.finditer(r"(?m)^(\[\^[^\]]+\]):", node.text):
+                if words.count(note[1]) == 1:
+                    line = node.line + node.text.count("\n", 0, note.start())
+                    raise lesson.fault(line, "move this footnote into the passage that cites it.")
+        elif isinstance(node, Div) and node.kind not in private and lesson.kind == "practice":
+            title = (divs.read(node.attributes) or {}).get("title") or prose_of(node.children[:1])
+            if re.match(r"(?i)#* *(worked )?(solution|answer)s?\W*?(\n|$)", title):
+                raise lesson.fault(node.line, divs.CANNOT_HIDE)
 
 
 def _check_claims(lesson: Lesson) -> None:

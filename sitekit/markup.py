@@ -40,11 +40,11 @@ def node(item: Node, interactive: bool = True) -> str:
 def output(result: Output, interactive: bool = True) -> str:
     match result:
         case Text():
-            return div("{.cell-output .printed}", fenced("", result.text))
+            return div("{.printed .cell-output}", fenced("", result.text))
         case Note():
-            return div("{.cell-output .table-note}", result.text)
+            return div("{.table-note .cell-output}", result.text)
         case Table():
-            return div("{.cell-output .result-table}", result.markdown())
+            return div("{.result-table .cell-output}", result.markdown())
         case Figure():
             alt = result.alt.replace("\\", "\\\\").replace('"', '\\"')
             attributes = f'fig-alt="{" ".join(alt.split())}"'

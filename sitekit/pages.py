@@ -22,6 +22,7 @@ from .slim import slim
 
 STAGE = BUILD / "pages"
 RENDERED = STAGE / "_site"
+SEARCH = "search.json"
 RECORD = STAGE / "rendered.json"
 
 
@@ -34,6 +35,8 @@ def _frame(lessons: list[Lesson]) -> Files:
     """What every page depends on: the settings, the theme and the titles in the sidebar."""
     settings = config()
     settings["project"]["render"] = [str(lesson.path) for lesson in lessons]
+    settings["project"].pop("pre-render", None)
+    settings["solutions"] = "screened"  # private.lua then has to find nothing left to remove
     bibliography = settings["bibliography"]
     return {f"sitekit/assets/{name}": content for name, content in read_files(ASSETS).items()} | {
         bibliography: (ROOT / bibliography).read_bytes(),
@@ -41,6 +44,13 @@ def _frame(lessons: list[Lesson]) -> Files:
         "_titles.json": json.dumps([lesson.meta for lesson in lessons], default=str).encode(),
         "_renderer.txt": tools.QUARTO.encode(),
     }
+
+
+def _unindex(pages: set[str]) -> None:
+    """Quarto adds to the search index, and would keep the sections that a page has lost."""
+    entries = json.loads((RENDERED / SEARCH).read_bytes())
+    kept = [entry for entry in entries if entry["href"].partition("#")[0] not in pages]
+    write_files(RENDERED, {SEARCH: json.dumps(kept).encode()})
 
 
 def render(lessons: list[Lesson]) -> Files:
@@ -62,9 +72,14 @@ def render(lessons: list[Lesson]) -> Files:
         whole = len(stale) > len(wanted) / 3  # a page alone takes three times as long
         if whole:
             shutil.rmtree(STAGE, ignore_errors=True)
+        elif (RENDERED / SEARCH).exists():
+            _unindex({path.removesuffix(".qmd") + ".html" for path in stale})
         write_files(STAGE, frame | sources | figures)
         for target in ["."] if whole else stale:
             tools.run("quarto", "render", target, cwd=STAGE)
         RECORD.write_text(json.dumps(wanted))
     rendered = slim(read_files(RENDERED))
+    if SEARCH in rendered:  # in one order, whichever pages were rendered last
+        entries = sorted(json.loads(rendered[SEARCH]), key=lambda e: e["href"].partition("#")[0])
+        rendered[SEARCH] = json.dumps(entries, ensure_ascii=False).encode()
     return {path: held for path, held in rendered.items() if "figures/" not in path} | figures

@@ -1,9 +1,10 @@
 """Problem sets: blanks and checks made from the worked solutions, which can then be withheld."""
 
 import pprint
+import shutil
 
 from .lesson import Code, Div, Lesson, Node, Prose, walk
-from .project import BuildError, config
+from .project import BUILD, SITE, BuildError, config, write_files
 
 SETTINGS = {"publish": True, "withhold": False}
 CHECKER = """\
@@ -20,6 +21,19 @@ def solutions_published() -> bool:
     if setting not in SETTINGS:
         raise BuildError(f"_quarto.yml: solutions is {setting!r}; use publish or withhold.")
     return SETTINGS[setting]
+
+
+def clear_published_solutions() -> None:
+    """Before writing to _site: remove it, if it may hold solutions that are now withheld.
+
+    A build of one page or of the slides, or a failed one, would leave them there.
+    """
+    record = BUILD / "solutions"
+    setting = b"publish" if solutions_published() else b"withhold"
+    clean = record.exists() and record.read_bytes() == b"withhold"
+    if setting == b"withhold" and not clean and SITE.exists():
+        shutil.rmtree(SITE)
+    write_files(BUILD, {record.name: setting})
 
 
 def answers(nodes: list[Node]) -> list[Code]:

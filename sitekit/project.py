@@ -13,6 +13,7 @@ ASSETS = ROOT / "sitekit" / "assets"
 BUILD = ROOT / "_build"
 SITE = ROOT / "_site"
 PREVIEW_PORT = 4200
+UNLISTED = "to keep a page out of the site, start its name or its folder's with _."
 
 Files = dict[str, bytes]
 """File contents by relative path, written with forward slashes."""
@@ -49,7 +50,8 @@ def sources() -> list[Path]:
     """Every page's source. As in Quarto, names that start with . or _ are passed over."""
     tops = [path for path in ROOT.iterdir() if path.name[0] not in "._"]
     found = [page for top in tops for page in (top.rglob("*.qmd") if top.is_dir() else [top])]
-    return sorted(page for page in found if page.suffix == ".qmd" and page.name[0] not in "._")
+    listed = (p for p in found if all(part[0] not in "._" for part in p.relative_to(ROOT).parts))
+    return sorted(page for page in listed if page.suffix == ".qmd")
 
 
 def digest(parts: Iterable[str | bytes]) -> str:

@@ -30,7 +30,7 @@ local function choice(item, name)
 end
 
 function Div(div)
-  if not div.classes:includes("quiz") then
+  if div.classes[1] ~= "quiz" then
     return nil
   end
   count = count + 1

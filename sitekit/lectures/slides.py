@@ -8,7 +8,8 @@ from html import escape
 from bs4 import BeautifulSoup, Tag
 
 from .. import citations, markup
-from ..lesson import TAGS, Lesson
+from ..divs import TAGS
+from ..lesson import Lesson
 from ..project import Files
 from . import formulas
 from .fit import Item, paginate, plain
@@ -203,7 +204,7 @@ def _show(element: Tag, images: Files) -> list[Item]:
     if element.name in ("ul", "ol"):
         points = [[_inner(point)] for point in _children(element)]
         return [Item("bullets" if element.name == "ul" else "numbers", points)]
-    if "table-note" in element.get_attribute_list("class"):
+    if _kind(element) == "table-note":
         return [Item("table-note", [[_inner(element)]])]
     return [
         Item("formula", [[str(math)]], png=images[str(math["alttext"])], alt=str(math["alttext"]))

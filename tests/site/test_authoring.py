@@ -40,7 +40,7 @@ def run(tmp_path, monkeypatch):
     ("body", "message"),
     [
         (cell("1"), "trial.qmd:5: this code has no tag"),
-        (block(cell("1"), "coer"), "this code has no tag"),
+        (block(cell("1"), "coer"), "no div called coer"),
         (block(block(cell("1"), "demo")), "a block has one tag"),
         ("::: core\nNo headline\n:::\n", "starts with its headline"),
         ("::: core\n### Headline\n", "never closed"),

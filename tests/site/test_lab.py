@@ -1,3 +1,5 @@
+import json
+
 from sitekit.lab import hand_out
 
 
@@ -21,3 +23,22 @@ def test_a_renamed_copy_is_left_and_replaced(tmp_path):
     (tmp_path / "a.ipynb").rename(tmp_path / "mine.ipynb")
     hand_out({"a.ipynb": b"a2"}, tmp_path)
     assert [(tmp_path / name).read_bytes() for name in ("mine.ipynb", "a.ipynb")] == [b"a1", b"a2"]
+
+
+def test_withheld_solutions_are_taken_back_unless_they_were_edited(tmp_path):
+    hand_out(dict.fromkeys(["a.ipynb", "a-solutions.ipynb", "b-solutions.ipynb"], b"1"), tmp_path)
+    (tmp_path / "b-solutions.ipynb").write_bytes(b"my work")
+    hand_out({"a.ipynb": b"1"}, tmp_path)
+    assert sorted(path.name for path in tmp_path.glob("*.ipynb")) == [
+        "a.ipynb",
+        "b-solutions.ipynb",
+    ]
+
+
+def test_a_record_from_the_first_release_still_tells_untouched_from_edited(tmp_path):
+    record = dict.fromkeys(["a.ipynb", "b.ipynb"], "2e8b98f473502902c86e")
+    (tmp_path / ".handed-out.json").write_text(json.dumps(record))
+    (tmp_path / "a.ipynb").write_bytes(b"as handed out")
+    (tmp_path / "b.ipynb").write_bytes(b"my work")
+    assert hand_out(dict.fromkeys(record, b"new"), tmp_path) == ["b.ipynb"]
+    assert [(tmp_path / name).read_bytes() for name in record] == [b"new", b"my work"]

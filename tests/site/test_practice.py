@@ -47,6 +47,22 @@ def test_an_answer_is_judged_by_its_value(answer, given, verdict, capsys):
     assert capsys.readouterr().out.startswith(f"x: {verdict}")
 
 
+def test_answer_keys_in_the_first_releases_notebooks_still_work(capsys):
+    check = Checker(
+        {
+            "aic": {
+                "kind": "a single number",
+                "decimals": 2,
+                "hints": {"a38ea7e867": None, "91ac082c34": "Sigma?"},
+            },
+            "terms": {"kind": "a list of names", "decimals": 2, "hints": {"a40af6d90a": None}},
+        }
+    )
+    check(aic=1.23, terms=["b", "a"])
+    check(aic=3.23)
+    assert capsys.readouterr().out == "aic: right.\nterms: right.\naic: not yet. Sigma?\n"
+
+
 def test_a_mistake_that_would_pass_is_refused():
     with pytest.raises(ModelSelectionError, match="tells this mistake apart: Sigma"):
         make_key("x", 1.231, 2, {"Sigma": 1.232})

@@ -87,16 +87,19 @@ def test_a_failed_build_leaves_the_site_and_a_removed_page_leaves_it(root):
     assert not [path for path, held in after.items() if "trial" in path or b"trial.html" in held]
 
 
-def test_only_the_edited_pages_are_rendered_again(root):
+def test_only_the_edited_pages_are_rendered_again_and_search_forgets_what_they_lost(root):
     for name in "abcde":
         (root / "week5" / f"{name}.qmd").write_text(f"---\ntitle: {name}\n---\n\nFirst draft.\n")
+    edit(root / "week5" / "a.qmd", "draft.", "draft.\n\n## Gone\n\nWithdrawn.")
     build(root)
+    edit(root / "week5" / "a.qmd", "## Gone\n\nWithdrawn.", "")
     for name in "ab":
         edit(root / "week5" / f"{name}.qmd", "First draft", "Second draft")
     assert "Rendering 2 of 7 pages" in sitekit(root, "site")
     for path in ("week5/a.html", "week5/b.html", "search.json"):
         assert "Second draft" in (root / "_site" / path).read_text("utf-8")
     assert (root / "_site" / "search.json").read_text("utf-8").count("First draft") == 3
+    assert "Withdrawn" not in (root / "_site" / "search.json").read_text("utf-8")
 
 
 def test_a_second_week_is_a_folder_and_one_entry(root):

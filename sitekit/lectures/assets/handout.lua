@@ -11,7 +11,7 @@ local function without_code(code)
 end
 
 function Div(div)
-  local kind = div.classes[#div.classes]
+  local kind = div.classes[1]
   if kind == "core" or kind == "handy" or kind == "demo" then
     div.content[1].content:insert(1, pandoc.RawInline("typst", '#badge("' .. kind .. '") '))
     return kind == "demo" and div.content:walk({ CodeBlock = without_code }) or div.content
