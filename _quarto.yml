@@ -2,7 +2,8 @@ project:
   type: website
   output-dir: _site
   render: ["**/*.qmd"]
-  pre-render: sitekit/before_quarto.py
+  pre-render: sitekit/plain_quarto.py before
+  post-render: sitekit/plain_quarto.py after
 
 website:
   # A fork sets its name and address here, and nowhere else.

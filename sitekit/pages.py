@@ -35,7 +35,8 @@ def _frame(lessons: list[Lesson]) -> Files:
     """What every page depends on: the settings, the theme and the titles in the sidebar."""
     settings = config()
     settings["project"]["render"] = [str(lesson.path) for lesson in lessons]
-    settings["project"].pop("pre-render", None)
+    for hook in ("pre-render", "post-render"):  # they are for plain Quarto
+        settings["project"].pop(hook, None)
     settings["solutions"] = "screened"  # private.lua then has to find nothing left to remove
     bibliography = settings["bibliography"]
     return {f"sitekit/assets/{name}": content for name, content in read_files(ASSETS).items()} | {

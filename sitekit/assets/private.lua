@@ -10,24 +10,17 @@ end
 
 function Pandoc(document)
   local setting = pandoc.utils.stringify(document.meta.solutions or "")
-  local stem = pandoc.path.split_extension(quarto.doc.input_file)
 
-  -- Quarto would copy the figures of a passage's cells to the site, though nothing shows them.
-  local function discard(element)
+  local function report(element)
     if setting == "screened" then
       stop("Pandoc finds something private here that the build did not: " .. tostring(element))
-    end
-    for figure in pandoc.json.encode(element):gmatch('_files/figure%-%w+/[^%s"\\)]+') do
-      os.remove(stem .. figure)
     end
   end
 
   local function without_comments(raw)
     if raw.format:match("^html") and raw.text:find("<!--", 1, true) and raw.text ~= DOWNLOADS then
-      raw.text = raw.text:gsub("<!%-%-.-%-%->", function(comment)
-        discard(pandoc.Str(comment))
-        return ""
-      end)
+      report(raw)
+      raw.text = raw.text:gsub("<!%-%-.-%-%->", "")
       return raw.text == "" and {} or raw
     end
   end
@@ -35,7 +28,7 @@ function Pandoc(document)
   local function without_private(div)
     local has = function(class) return div.classes:includes(class) end
     if has("content-hidden") or has("solution") and setting ~= "publish" then
-      discard(div)
+      report(div)
       return {}
     elseif has("quarto-embedded-source-code") and setting ~= "screened" then
       return {} -- code-tools puts the whole source in the page

@@ -63,17 +63,21 @@ def bars(mark):
 
 ```{{python}}
 #|include: false
+#| fig-cap: "A mark."
+#| fig-alt: "A bar code."
 print("SECRETcell")
 display(bars("secretCELLFIGURE"))
 ```
 
 ::: solution
-SECRETsolution, and [the key](key.txt).
+SECRETsolution.
+
+See [the key](key.txt).
 
 {picture("secretSOLUTIONFIGURE")}
 :::
 
-:::: {{#second .solution}}
+:::: {{#sol-second .solution}}
 ::: callout-tip
 SECRETnested
 :::
@@ -217,6 +221,9 @@ def test_students_get_the_builds_own_tables_and_credits(root, download, tmp_path
     same = theirs == ours  # too long to show
     assert same and "PUBLICfarm" in theirs
     assert not list(tmp_path.glob("**/*.xlsx"))
+    # Notebooks of the first release label their figures "simulated" by this test.
+    stand_ins = "from helpers.datasets import *; print(*(n for n in NAMES if not original_path(n)))"
+    assert run(sys.executable, "-c", stand_ins, cwd=home.parent) == "pistachios\n"
 
 
 def test_the_wheel_and_the_zip_give_each_data_sets_credit_and_terms(root):
@@ -250,6 +257,7 @@ def test_packages_built_from_the_clone_hold_no_lesson_and_no_stray_file(copy, tm
 def test_plain_quarto_withholds_in_every_format_that_it_writes(copy):
     formats = "format: {html: {code-tools: true}, docx: default, ipynb: default}"
     edit(copy / "week5/trial.qmd", "# SECRETheader", f"# SECRETheader\n{formats}")
+    edit(copy / "_quarto.yml", "lang: en-GB", "lang: en-GB\nexecute: {freeze: auto}")
     shutil.rmtree(copy / "_site")
     quarto(copy)
     public = marks(copy / "_site", "PUBLIC")
