@@ -135,6 +135,16 @@ def execute(lesson: Lesson, inputs: str) -> None:
             _fill_code(lesson, step, result)
 
 
+def everything_read() -> dict[str, dict[str, str]]:
+    """The present state of all that the lessons read when they last ran."""
+    records = (json.loads(path.read_bytes()).get("reads", {}) for path in CACHE.rglob("*.json"))
+    found: dict[str, dict[str, str]] = {}
+    for record in records:
+        for how, names in record.items():
+            found.setdefault(how, {}).update(names)
+    return reads.now(found)
+
+
 def _inputs() -> str:
     """A digest of what every lesson's results depend on. `reads` finds what each one adds."""
     files = [
@@ -203,6 +213,8 @@ def _fill_code(lesson: Lesson, code: Code, result: Any) -> None:
         code.outputs = [Explorer(code.options["slider"], frames, result["start"])]
     else:
         code.outputs, code.probed = convert(result["shown"], code.options), result["probed"]
+    if code.options.get("output") is False:
+        code.outputs = []
     figures = [output for output in code.outputs if isinstance(output, Figure | Explorer)]
     if len(figures) > 1 or (figures and not {"fig-cap", "fig-alt"} <= code.options.keys()):
         raise lesson.fault(code.line, "a cell draws one figure, with a fig-cap and a fig-alt.")

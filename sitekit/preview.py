@@ -9,6 +9,7 @@ from pathlib import Path
 
 from watchfiles import watch
 
+from . import execute, reads
 from .project import PREVIEW_PORT, ROOT, SITE, BuildError
 
 
@@ -35,4 +36,5 @@ def preview() -> None:
     while True:
         subprocess.call([sys.executable, "-m", "sitekit", "site"])  # a new process sees new code
         print(f"Serving http://localhost:{PREVIEW_PORT}/. Save a file to rebuild; Ctrl+C stops.")
-        next(changed for changed in changes if changed)
+        read = execute.everything_read()  # some of it may lie outside the watched folder
+        next(True for changed in changes if changed or reads.now(read) != read)

@@ -67,12 +67,12 @@ def _digest(path: Path) -> bytes:
         return hashlib.file_digest(file, "sha256").digest()
 
 
+def now(record: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
+    return {how: {name: state(how, name) for name in names} for how, names in record.items()}
+
+
 def unchanged(record: dict[str, dict[str, str]]) -> bool:
-    return all(
-        before != UNKNOWABLE and state(how, name) == before
-        for how, states in record.items()
-        for name, before in states.items()
-    )
+    return now(record) == record and not any(UNKNOWABLE in s.values() for s in record.values())
 
 
 def _note(how: str, path: Any) -> None:

@@ -86,6 +86,11 @@ def test_inline_values_reach_page_and_notebook_and_hidden_cells_do_not(run):
         assert "secret" not in text
 
 
+def test_a_cell_can_keep_its_results_off_the_page(run):
+    page = markup.nodes(run(block(cell("#| output: false\nprint(6 * 7)"))).body)
+    assert "6 * 7" in page and "42" not in page
+
+
 def test_text_in_a_table_stays_text():
     html = "<table><tr><th>a|b</th></tr><tr><td>&lt;script&gt; *x* $y$</td></tr></table>"
     [table] = convert([{"data": {"text/html": html}}], {})

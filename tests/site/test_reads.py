@@ -3,11 +3,12 @@
 import os
 import sqlite3
 from contextlib import closing
+from unittest.mock import Mock
 
 import openpyxl
 import pytest
 
-from sitekit import execute
+from sitekit import execute, preview
 from sitekit.lesson import parse
 
 READER = """
@@ -110,6 +111,27 @@ def test_a_file_that_was_looked_for_disappears_and_an_unread_one_changes(folder)
     noticed = runs_again(READER)
     (folder / "away").rename(folder / "vanishes.csv")
     assert noticed
+
+
+def test_preview_builds_again_when_a_file_outside_the_course_changes(folder, monkeypatch):
+    builds, path = [], folder / "table.tsv"
+    held = path.read_bytes()
+
+    def ticks(*_, **__):
+        """The watcher sees nothing, since the file is not in its folder."""
+        yield from [set()] * 3
+        builds.append("edited")
+        path.write_text("a\n2\n")
+        yield from [set()] * 3
+        path.write_bytes(held)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(preview, "watch", ticks)
+    monkeypatch.setattr(preview, "ThreadingHTTPServer", Mock())
+    monkeypatch.setattr(preview.subprocess, "call", lambda _: builds.append("built"))
+    with pytest.raises(KeyboardInterrupt):
+        preview.preview()
+    assert builds == ["built", "edited", "built"]
 
 
 def test_a_variable_that_named_a_file_changes(folder, monkeypatch):
