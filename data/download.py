@@ -35,6 +35,8 @@ def download(name: str) -> Path:
             f"  Cause: {_cause(error, spec.file_name)}\n"
             "  Nothing was kept. Check your connection and try again, or save the file from a "
             f"browser as\n  {target}\n  Until then the course uses its simulated stand-in."
+            + "\n  A copy saved by hand is not credited as the original."
+            * (not spec.sha256)
         ) from None
 
 

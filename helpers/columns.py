@@ -145,6 +145,13 @@ class Column:
             far = others > code / 2 if code < 0 else np.abs(others) < code / 10
             if far.all() and (far.size or code <= -999):
                 self._doubt_code(self.cells[(numbers == code).argmax()], code)
+        none = next((x for x in ("None", "none") if x in self.words.keys() - self.missing), None)
+        if none and (np.unique(numbers[~self.absent], return_counts=True)[1] > 1).all():
+            raise self.refuse(
+                none,
+                "which could be a dose of zero or a missing value. Write 0, or use "
+                f"read_table(..., missing=[{none!r}]) or text=[{self.name!r}].",
+            )
         pointed = self.marks & ({mark} if len(self.readings) > 1 else {*self.readings})
         whole = not pointed and np.abs(numbers).max() < 2**53 and not (numbers % 1).any()
         return numbers.astype("int64") if whole else numbers

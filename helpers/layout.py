@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
-from itertools import chain, compress, pairwise, zip_longest
+from collections.abc import Collection, Iterator
+from itertools import chain, compress, dropwhile, pairwise, zip_longest
 
 import numpy as np
 
@@ -107,7 +107,8 @@ def _header(sheet: Sheet, sample: list[int]) -> int:
     def title(i: int) -> bool:
         cells = filled[i]
         narrow = 2 * len(cells) <= width and (len(rows[i]) != 2 or rows[i][0])
-        remark = cells[0].endswith(":") or (cells[0].startswith("#") and len(cells) < width)
+        caption = 0 < sum(cell.endswith(":") for cell in cells) < len(cells)
+        remark = caption or (cells[0].startswith("#") and len(cells) < width)
         return bool(narrow or remark or len(rows[i]) < width or cells in sheet.prose)
 
     top = next((i for i in sample if not title(i)), sample[0])
@@ -143,8 +144,11 @@ def _is_upper_row(sheet: Sheet, sample: list[int]) -> bool:
     upper, lower = sheet.rows[sample[0]], sheet.rows[sample[1]]
     pairs = {(bool(a.strip()), bool(b.strip())) for a, b in zip_longest(upper, lower, fillvalue="")}
     title = tuple(_filled(upper)) in sheet.prose or REMARK.match(_filled(upper)[0])
+    repeats = len(set(_filled(lower))) < len(_filled(lower)) and 1 < len(_filled(upper)) < len(
+        _filled(lower)
+    )
     return (
-        pairs >= {(True, False), (True, True), (False, True)}
+        (pairs >= {(True, False), (True, True), (False, True)} or repeats)
         and not (title or _number(upper))
         and _heads_numbers(sheet.rows, sample[1:])
     )
@@ -196,22 +200,36 @@ def _records(sheet: Sheet, body: list[int]) -> list[int]:
     rows, end = sheet.rows, len(body)
     while end > 1 and _is_note(sheet, body[end - 1], body[: min(end - 1, SAMPLE)]):
         end -= 1
-    body, width = body[:end], len(rows[body[0]])
-    lone = [i for i in body if len(rows[i]) - rows[i].count("") == 1 and not _number(rows[i])]
-    others = sorted(set(body[:SAMPLE]).difference(lone))
-    for i in lone if others and width > 1 else ():
-        [line] = filter(None, rows[i])
-        labels = _values(rows, others, rows[i].index(line))
-        if line in MISSING or _form(line) in map(_form, labels):
-            continue
-        apart = i in (body[0], body[-1]) and (" " in line or not _filled(rows[i - 1]))
-        if apart or (REMARK.match(line) and not any(map(REMARK.match, labels))):
-            raise ModelSelectionError(
-                f"row {i + 1}, {line!r}, could be a note or a record. If it is a note, delete it "
-                f"or use read_table(..., skip=[{i + 1}]). If it is a record, write NA in each of "
-                "its empty cells."
-            )
+    body = body[:end]
+    if doubted := list(_doubted(rows, body)):
+        raise ModelSelectionError(
+            f"row {doubted[0] + 1}, {_filled(rows[doubted[0]])[0]!r}, could be a note or a record. "
+            f"Delete every such note, or use read_table(..., skip={[i + 1 for i in doubted]}). If "
+            "it is a record, write NA in each of its empty cells."
+        )
     return body
+
+
+def _doubted(rows: list[Row], body: list[int]) -> Iterator[int]:
+    """Rows of text alone, whose label is unlike the records', that stand where a note would."""
+    start = len(body)  # of the closing rows that have no number
+    while start and len(body) - start < SAMPLE and not _number(rows[body[start - 1]]):
+        start -= 1
+    closing = body[start:] if start and _number(rows[body[start - 1]]) else body[-1:]
+    apart = dropwhile(lambda i: _filled(rows[i - 1]), closing)  # from an empty row on
+    footer = [i for i in apart if len(rows[i]) in (1, len(rows[body[0]]))]
+    lone = [i for i in body if len(rows[i]) - rows[i].count("") == 1 and not _number(rows[i])]
+    others = sorted(set(body[:SAMPLE]).difference(lone, footer))
+    footer = footer if any(_number(rows[i]) for i in others) else [i for i in footer if i in lone]
+    for i in sorted({*lone, *footer}) if others and len(rows[body[0]]) > 1 else ():
+        line = _filled(rows[i])[0]
+        labels = _values(rows, others, [cell.strip() for cell in rows[i]].index(line))
+        if line in MISSING or "NA" in rows[i] or _form(line) in map(_form, labels):
+            continue
+        remark = REMARK.match(line) and not any(map(REMARK.match, labels))
+        heading = body[0] in lone and len(lone) > 1 and 2 * len(set(labels)) <= len(labels)
+        if remark or heading or i in footer or (" " in line and i in (body[0], body[-1])):
+            yield i
 
 
 def _is_note(sheet: Sheet, i: int, records: list[int]) -> bool:

@@ -1,5 +1,7 @@
 """The course's lessons, read and run, ready for any format."""
 
+from pathlib import Path
+
 from helpers import datasets
 
 from . import practice, reference
@@ -8,11 +10,16 @@ from .lesson import Lesson, read
 from .project import ROOT, UNLISTED, BuildError, config, sources
 
 
+def _read(path: Path) -> Lesson:
+    practice.refuse_open_answers(lesson := read(path))
+    return lesson
+
+
 def read_course() -> list[Lesson]:
     """Every page, in the order of the sidebar."""
     if config()["website"].get("drafts"):
         raise BuildError(f"_quarto.yml: drafts would be published; {UNLISTED}")
-    lessons = map(read, sources())
+    lessons = map(_read, sources())
     return sorted(lessons, key=lambda lesson: (lesson.path.parent, lesson.meta.get("order", 0)))
 
 
@@ -25,7 +32,7 @@ def choose(names: list[str]) -> list[Lesson]:
         found = [path for key, path in known.items() if wanted in (key, key.partition("/")[2])]
         if not found:
             raise BuildError(f"There is no lesson {name!r}. Choose from: {', '.join(known)}.")
-        chosen += map(read, found)
+        chosen += map(_read, found)
     return chosen
 
 

@@ -18,15 +18,16 @@ SHOWN = re.compile(
     r"|d-(flex|grid|block)|(text|bg|fs|fw|fst|float|flex|justify|align|g|w|[mp][tbsexy]?)-[\w-]+"
     r"|(alert|border|card|col|container|rounded|shadow)(-[\w-]+)?"
 )
-ANSWER = re.compile(r"(sol|solutions?|answers?)(?![a-z])", re.IGNORECASE)
+ANSWER = re.compile(r"sol-|(solutions?|answers?)([-_]?[a-z]?\d+[a-z]?)?$", re.IGNORECASE)
 HIDING = re.compile(
     r"\b(solutions?|soln?|answers?|private|hidden|hide|remove|invisible|d-none|display\s*:\s*none"
     r"|page-only|(when|unless)-\w+)\b",
     re.IGNORECASE,
 )
 CANNOT_HIDE = (
-    "this would be published. To keep something private, put it between a ::: solution or "
-    "::: content-hidden line and a ::: line, with neither line indented or quoted."
+    "this looks private, but would be published. To keep something private, put it between a "
+    "::: solution or ::: content-hidden line and a ::: line, with neither line indented or quoted. "
+    "If it is meant for everyone, take words such as solution and hidden out of its markup."
 )
 ATTRIBUTE = re.compile(
     r"""\s*(?:\.([\w:.-]+)|#([\w:.-]+)|([\w:.-]+)=("(?:\\.|[^"\\])*"|'[^']*'|[^\s"'}]*))\s*"""
@@ -58,9 +59,9 @@ def hides(attributes: Attributes) -> bool:
     """Whether an element asks to be kept from some readers."""
     values = (attributes.get(key, "") for key in ("class", "style"))
     keys = (key.removeprefix("data-") for key in attributes)
-    overflow = r"overflow[\w-]*\s*:\s*hidden"
+    harmless = r"(overflow|border)[\w-]*\s*:\s*hidden|visually-hidden"
     return any(map(HIDING.match, keys)) or any(
-        HIDING.search(re.sub(overflow, "", value)) for value in values
+        HIDING.search(re.sub(harmless, "", value)) for value in values
     )
 
 

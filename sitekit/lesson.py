@@ -2,6 +2,7 @@
 
 import ast
 import re
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -136,6 +137,8 @@ def _check_header(lesson: Lesson) -> None:
 
 
 def _settings(lesson: Lesson, text: str, line: int) -> dict[str, Any]:
+    if "<!--" in text:
+        raise lesson.fault(line, "a comment in a setting would be published. Delete it.")
     try:
         return dict(yaml.safe_load(text) or {})
     except (yaml.YAMLError, ValueError) as error:
@@ -175,7 +178,7 @@ def _cell(lesson: Lesson, text: str, line: int) -> Code:
     if divs.HIDING.search(f"{options.get('classes')} {options.get('tags')}"):
         raise lesson.fault(line, divs.CANNOT_HIDE)
     source = "\n".join(row for row in rows if not OPTION.match(row))
-    return Code(source.strip("\n"), options, line)
+    return Code(textwrap.dedent(source).strip("\n"), options, line)
 
 
 def _without_hidden(nodes: list[Node]) -> list[Node]:
@@ -207,20 +210,21 @@ def _check_tags(lesson: Lesson) -> None:
 
 
 def _check_strays(lesson: Lesson) -> None:
-    """What belongs with a private passage, but stands outside any."""
-    private = {"solution", divs.HIDDEN}
-    public = [node for node, inside in walk(lesson.body) if private.isdisjoint(inside)]
+    """A footnote or a link's address that only a private passage cites, but that stands outside."""
+    everything, public = prose_of(lesson.body), public_nodes(lesson)
     words = "\n".join(node.text for node in public if isinstance(node, Prose))
-    for node in public:
-        if isinstance(node, Prose):
-            for note in re.finditer(r"(?m)^(\[\^[^\]]+\]):", node.text):
-                if words.count(note[1]) == 1:
-                    line = node.line + node.text.count("\n", 0, note.start())
-                    raise lesson.fault(line, "move this footnote into the passage that cites it.")
-        elif isinstance(node, Div) and node.kind not in private and lesson.kind == "practice":
-            title = (divs.read(node.attributes) or {}).get("title") or prose_of(node.children[:1])
-            if re.match(r"(?i)#* *(worked )?(solution|answer)s?\W*?(\n|$)", title):
-                raise lesson.fault(node.line, divs.CANNOT_HIDE)
+    for node in (node for node in public if isinstance(node, Prose)):
+        for note in re.finditer(r"(?m)^(\[[^\]]+\]):", node.text):
+            if words.count(note[1]) == 1 < everything.count(note[1]):
+                line = node.line + node.text.count("\n", 0, note.start())
+                raise lesson.fault(line, f"move {note[1]} into the passage that cites it.")
+
+
+def public_nodes(lesson: Lesson) -> list[Node]:
+    """Those that are in no solution and no hidden passage."""
+    private = {"solution", divs.HIDDEN}
+    outside = (node for node, inside in walk(lesson.body) if private.isdisjoint(inside))
+    return [node for node in outside if not (isinstance(node, Div) and node.kind in private)]
 
 
 def _check_claims(lesson: Lesson) -> None:

@@ -1,12 +1,20 @@
 """Problem sets: blanks and checks made from the worked solutions, which can then be withheld."""
 
 import pprint
+import re
 import shutil
 
-from .lesson import Code, Div, Lesson, Node, Prose, walk
+from . import divs
+from .lesson import Code, Div, Lesson, Node, Prose, prose_of, public_nodes, walk
 from .project import BUILD, SITE, BuildError, config, write_files
 
 SETTINGS = {"publish": True, "withhold": False}
+# "Solution to question 3" and "Show the answer" head one. "Buffer solution" does not.
+ANSWER = (
+    r"[^\w\n]*((show|see|reveal|click|for|the|an?|worked|model|suggested) )*(solution|answer)s?\b"
+)
+FOLDED = re.compile(rf"(?im)<summary[^>]*>(<\w+>)*{ANSWER}")
+HEADED = re.compile(rf"(?im)(\A|^#+ ){ANSWER}(\W*$| (to|for|key)\b| ?\d)")
 CHECKER = """\
 # Sets up check(). It holds hints and scrambled answers, so there is nothing here to read.
 from helpers.practice import Checker
@@ -34,6 +42,21 @@ def clear_published_solutions() -> None:
     if setting == b"withhold" and not clean and SITE.exists():
         shutil.rmtree(SITE)
     write_files(BUILD, {record.name: setting})
+
+
+def refuse_open_answers(lesson: Lesson) -> None:
+    """A callout, tab or fold that is headed as an answer would not be withheld."""
+    for node in public_nodes(lesson) if lesson.kind == "practice" else ():
+        if isinstance(node, Prose):
+            found = FOLDED.search(node.text)
+            line = node.line + node.text.count("\n", 0, found.start()) if found else 0
+        elif isinstance(node, Div) and node.kind not in divs.OURS:
+            title = (divs.read(node.attributes) or {}).get("title", "")
+            line = node.line * any(map(HEADED.search, [title, prose_of(node.children)]))
+        else:
+            continue
+        if line and not solutions_published():
+            raise lesson.fault(line, divs.CANNOT_HIDE)
 
 
 def answers(nodes: list[Node]) -> list[Code]:

@@ -22,8 +22,8 @@ INLINE = re.compile(
     r"(?P<comment><!--(?s:.*?)(?:-->|\Z))"
     rf"|(?P<literal>(?P<ticks>`++){SAME_PARAGRAPH}+?(?<!`)(?P=ticks)(?!`)|\\[\\`<{{:])"
     r"|(?P<end>\n|\Z)"
-    r"|(?P<tag><[A-Za-z][\w-]*\s(?=(?P<inside>(?:\"[^\"]*\"|'[^']*'|[^<>$\"'])*>)))"
-    r"|(?P<attributes>\{(?=(?P<listed>\s*(?:[.#]|[\w-]+=)[^{}]*\})))"
+    r"|(?P<tag><[A-Za-z][\w-]*\s(?=(?P<inside>(?:\"[^\"]*\"|'[^']*'|(?!\n\n)[^<>$\"'])*>)))"
+    r"|(?P<attributes>(?<![\w^}])\{(?=(?P<listed>\s*(?:[.#]|[\w-]+=)[^{}]*\})))"
     r"|(?P<other>(?<!\w):::|\\begin\{(?:solution|answer|comment)|\\iffalse"
     r"|(?m:^) *\[[^\]\n]*\]: *(?:#|<>)(?=\s))"
 )
@@ -157,7 +157,10 @@ def _objection(found: re.Match[str]) -> str | None:
     if found["tag"]:
         if not (tag := BeautifulSoup(found["tag"] + found["inside"], "html.parser").find()):
             return None
-        attributes = {key: " ".join(tag.get_attribute_list(key)) for key in tag.attrs}
+        # In "if n<k there is no solution, but n>k", the words are not attributes: none has a value.
+        named = [key for key, value in tag.attrs.items() if value]
+        named += ["hidden"] * (set(tag.attrs) - set(named) == {"hidden"})
+        attributes = {key: " ".join(tag.get_attribute_list(key)) for key in named}
         if tag.name in ("div", "section"):
             return divs.objection(attributes, in_margin=False)
         return divs.CANNOT_HIDE if divs.hides(attributes) else None

@@ -1,4 +1,5 @@
 import datetime
+import re
 import statistics
 
 import numpy as np
@@ -605,3 +606,58 @@ def test_no_record_is_taken_for_the_header(read, content, cause):
 
 def test_one_named_column_beside_row_labels_is_read(read):
     assert read(",y\na,4\nb,7\n").to_dict("list") == {"row": ["a", "b"], "y": [4, 7]}
+
+
+TRIAL = [("I", 4.1, 81), ("I", 6.3, 95), ("I", 5.2, 88), ("II", 7.4, 79), ("II", 5.0, 99)]
+TRIAL = [
+    f"{block},{'ABC'[i % 3]},{y},{h}" for i, (block, y, h) in enumerate([*TRIAL, ("II", 6.5, 92)])
+]
+
+
+def trial(*ending, middle=()):
+    return "\n".join(["block,trt,y,h", *TRIAL[:3], *middle, *TRIAL[3:], *ending])
+
+
+@pytest.mark.parametrize(
+    ("content", "skip"),
+    [
+        (trial("Mean,A,5.75,80", "Mean,B,5.65,97", "Mean,C,5.85,90"), [8, 9, 10]),
+        (trial("Total,A,11.5,160", "Total,B,11.3,194", "Total,C,11.7,180"), [8, 9, 10]),
+        (trial("Mean,,5.75,89", "LSD (5%),,0.6,3", "CV (%),,5.2,4"), [8, 9, 10]),
+        (trial("SEM,,0.32,2.42", "p-value,,0.001,0.03"), [8, 9]),
+        (trial("II,x̄,6.3,90", middle=["I,x̄,5.2,88"]), [5, 9]),
+        (trial(",,6.3,90", middle=[",,5.2,88"]), [5, 9]),
+        (trial("", "Harvested by,Ana,,", "Checked by,Joe,,"), [9, 10]),
+        (trial(middle=["Rainfed,,,"]).replace("h\n", "h\nIrrigated,,,\n"), [2, 6]),
+    ],
+)
+def test_the_advice_lists_every_row_that_is_no_record(read, content, skip):
+    with refused(re.escape(f"skip={skip}")):
+        read(content)
+    assert_frame_equal(read(content, skip=skip), read(trial()))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "plot,vigour,y\n1,poor,3.1\n2,good,5.2\n3,poor,3.4\n4,good,5.6\n5,average,4.0",
+        "trt,y\nControl,4.0\nP,4.4\nK,4.1\nNPK,6.3\nN,4",
+    ],
+)
+def test_a_last_record_may_have_a_label_that_a_summary_could(read, content):
+    assert len(read(content)) == 5
+
+
+def test_none_among_doses_is_not_taken_as_missing(read):
+    with refused("'None' in row 2, which could be a dose of zero"):
+        read("N,y\nNone,4\n50,5\n100,6\nNone,4.2\n50,5.1\n100,6.3")
+
+
+def test_groups_are_joined_to_names_that_repeat_below_them(read_book):
+    rows = [[None, "Shoot", None, "Root"], ["plot", "wet", "dry", "wet", "dry"], ["a", 4, 2, 9, 5]]
+    names = ["plot", "Shoot wet", "Shoot dry", "Root wet", "Root dry"]
+    assert list(read_book({"Data": rows}, "B1:C1 D1:E1")) == names
+
+
+def test_a_title_may_hold_two_captions(read):
+    assert_frame_equal(read("Site: Woburn,,Sown:,May\n" + trial()), read(trial()))

@@ -73,6 +73,12 @@ REFUSED = [
         ]
     ),
     ("::: callout-tip\n## Answer\n\nSECRET\n:::\n", 1),
+    ("::: callout-tip\n## Solution to question 3\n\nSECRET\n:::\n", 1),
+    ('::: {.callout-tip title="Show answer"}\nSECRET\n:::\n', 1),
+    ("::: panel-tabset\n## Question\n\nOne\n\n## Solution\n\nSECRET\n:::\n", 1),
+    ("One\n\n<details><summary>Answer key</summary>SECRET</details>\n", 3),
+    ("::: solution\n[One][key]\n:::\n\n[key]: https://example.org/SECRET\n", 5),
+    (block('```{python}\n#| fig-cap: "One <!-- SECRET -->"\n```\n'), 4),
     ('<div class="solution">\nSECRET\n</div>\n', 1),
     ("One\n<DIV\n  class='note Solution'>SECRET</DIV>\n", 2),
     ("<div id=solution>SECRET</div>\n", 1),
@@ -114,6 +120,9 @@ SHOWN = [
     "Write `<!-- PUBLIC -->` or `::: solution`, and call stats:::lm if $a<b$ or $c>d$.\n",
     "````markdown\n::: solution\n<!-- PUBLIC -->\n```{python}\n```\n````\n",
     "One\n\n---\n\nPUBLIC\n",
+    "If n<k there is no unique solution, and none is hidden; if n>k there is. PUBLIC\n",
+    "If AIC<BIC the answer is clear.\n\nUse VIF > 5. PUBLIC $\\Pr_{answer=1}$\n",
+    "::: {#solution-ph .callout-note}\nSolution pH is PUBLIC.\n:::\n",
 ]
 
 
@@ -124,6 +133,7 @@ def published(monkeypatch):
 
     def published(body):
         lesson = parse(HEADER + body, "week5/trial.qmd")
+        practice.refuse_open_answers(lesson)
         practice.set_problems(lesson)
         return markup.nodes(lesson.body), notebooks.ipynb(notebooks.notebook([lesson])).decode()
 
@@ -138,9 +148,9 @@ def test_a_private_passage_is_left_out_and_its_neighbours_are_kept(published, bo
 
 
 @pytest.mark.parametrize(("body", "line"), REFUSED)
-def test_a_spelling_that_is_not_understood_stops_the_build_at_its_line(body, line):
+def test_a_spelling_that_is_not_understood_stops_the_build_at_its_line(published, body, line):
     with pytest.raises(BuildError, match=rf"^week5/trial.qmd:{line + 4}: "):
-        parse(HEADER + body, "week5/trial.qmd")
+        published(body)
 
 
 @pytest.mark.parametrize("body", SHOWN)
@@ -151,7 +161,8 @@ def test_ordinary_quarto_is_published_as_written(published, body):
 
 
 @pytest.mark.parametrize(
-    "setting", ["draft: true", "solutions: withhold", "execute: {include: no}"]
+    "setting",
+    ["draft: true", "solutions: withhold", "execute: {include: no}", "description: <!-- One -->"],
 )
 def test_a_header_that_would_hide_nothing_from_the_downloads_is_refused(setting):
     with pytest.raises(BuildError, match="trial.qmd:1: "):
