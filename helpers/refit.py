@@ -55,9 +55,9 @@ def refit(
         if type(model) is not MixedLM and found.spread:
             others = _alpha_variance(model, point, fit.params.iloc[-1], found.spread[0])
     _overwrite(fit._results, found, block_diag(covariance, others), scale)
-    if type(model) is GLM:  # pseudo-R² compares the two, so it must be counted as `llf` is
+    if type(model) not in (OLS, WLS, MixedLM):  # pseudo-R² needs it to be counted as `llf` is
         fit._results._cache["llnull"] = _null_loglik(problem)
-    elif found.limits:
+    if found.limits and type(model) is not GLM:
         fit._results._cache["fittedvalues"] = found.eta(X.to_numpy())[0]
     if found.limits:
         model.predict = partial(_predict_at, model, np.append(point, fit.params[len(coefs) :]))

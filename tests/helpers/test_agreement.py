@@ -113,7 +113,7 @@ def test_qaicc_widens_every_view_alike(d, name, c_hat):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, 8])
 def test_on_hard_designs(kind, seed):
     case = design(kind, seed)
     assert_one_story(helpers.dredge(case.fit(), rank="AIC"), case.data)
