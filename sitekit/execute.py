@@ -9,11 +9,12 @@ import sysconfig
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 import nbformat
+from jupyter_core.utils import ensure_event_loop
 from nbclient import NotebookClient
 from traitlets.config import Config
 
@@ -87,7 +88,8 @@ def fresh_kernel(lesson: Lesson) -> Iterator[Kernel]:
             config=private_sockets(scratch),
         )
         environment = os.environ | KERNEL_SETTINGS | {"IPYTHONDIR": scratch, "TMPDIR": scratch}
-        with client.setup_kernel(cwd=scratch, env=environment):
+        # nbclient gives each thread an event loop, and would leave it open.
+        with closing(ensure_event_loop()), client.setup_kernel(cwd=scratch, env=environment):
             kernel = Kernel(lesson, client)
             try:
                 kernel.run(PREAMBLE, 1)

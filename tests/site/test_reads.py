@@ -1,7 +1,9 @@
 """A lesson's results are kept only while everything that it read is as it was."""
 
+import gc
 import os
 import sqlite3
+import warnings
 from contextlib import closing
 from unittest.mock import Mock
 
@@ -144,3 +146,12 @@ def test_a_lesson_that_starts_another_program_is_never_kept(tmp_path, monkeypatc
     code = "import subprocess, sys\nsubprocess.run([sys.executable, '-c', 'pass'])"
     execute.execute_all([lesson(code)])
     assert runs_again(code)
+
+
+def test_running_a_lesson_leaves_no_event_loop_open(tmp_path, monkeypatch):
+    monkeypatch.setattr(execute, "CACHE", tmp_path)
+    gc.collect()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        execute.execute_all([lesson("print(1)")])
+        gc.collect()
+    assert [x.message for x in caught if x.category is ResourceWarning] == []
