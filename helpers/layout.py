@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator
+from functools import cache
 from itertools import chain, compress, dropwhile, pairwise, zip_longest
 
 import numpy as np
@@ -144,9 +145,8 @@ def _is_upper_row(sheet: Sheet, sample: list[int]) -> bool:
     upper, lower = sheet.rows[sample[0]], sheet.rows[sample[1]]
     pairs = {(bool(a.strip()), bool(b.strip())) for a, b in zip_longest(upper, lower, fillvalue="")}
     title = tuple(_filled(upper)) in sheet.prose or REMARK.match(_filled(upper)[0])
-    repeats = len(set(_filled(lower))) < len(_filled(lower)) and 1 < len(_filled(upper)) < len(
-        _filled(lower)
-    )
+    names = _filled(lower)
+    repeats = len(set(names)) < len(names) and 1 < len(_filled(upper)) < len(names)
     return (
         (pairs >= {(True, False), (True, True), (False, True)} or repeats)
         and not (title or _number(upper))
@@ -221,13 +221,21 @@ def _doubted(rows: list[Row], body: list[int]) -> Iterator[int]:
     lone = [i for i in body if len(rows[i]) - rows[i].count("") == 1 and not _number(rows[i])]
     others = sorted(set(body[:SAMPLE]).difference(lone, footer))
     footer = footer if any(_number(rows[i]) for i in others) else [i for i in footer if i in lone]
+    sections = body[0] in lone and len(lone) > 1
+
+    @cache
+    def labels(position: int) -> tuple[set[str], bool, bool]:
+        """A column's forms, whether any reads as a remark, and whether they recur as levels do."""
+        values = _values(rows, others, position)
+        recur = 2 * len(set(values)) <= len(values)
+        return set(map(_form, values)), any(map(REMARK.match, values)), recur
+
     for i in sorted({*lone, *footer}) if others and len(rows[body[0]]) > 1 else ():
         line = _filled(rows[i])[0]
-        labels = _values(rows, others, [cell.strip() for cell in rows[i]].index(line))
-        if line in MISSING or "NA" in rows[i] or _form(line) in map(_form, labels):
+        forms, remarks, recur = labels([cell.strip() for cell in rows[i]].index(line))
+        if line in MISSING or "NA" in rows[i] or _form(line) in forms:
             continue
-        remark = REMARK.match(line) and not any(map(REMARK.match, labels))
-        heading = body[0] in lone and len(lone) > 1 and 2 * len(set(labels)) <= len(labels)
+        remark, heading = REMARK.match(line) and not remarks, sections and recur
         if remark or heading or i in footer or (" " in line and i in (body[0], body[-1])):
             yield i
 
