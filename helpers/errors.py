@@ -1,10 +1,18 @@
-"""The one error that the package raises."""
+"""The one error that the package raises, and the checks of arguments that all share."""
 
+from collections.abc import Iterable
 from numbers import Real
+from typing import Any
 
 
 class ModelSelectionError(ValueError):
     """A refusal, whose message names the cause and the fix. It is a kind of ``ValueError``."""
+
+
+def listed(given: Any) -> list[Any]:
+    """An argument that may be nothing, one thing or several."""
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(given) if several else [] if given is None else [given]
 
 
 def require_numbers(whole: bool = False, **arguments: object) -> None:

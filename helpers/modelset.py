@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .averaging import Average
-from .candidates import Candidates, Searched
+from .candidates import Candidates
 from .criteria import Ranker, criterion
 from .display import Shown, with_notes
 from .errors import ModelSelectionError, require_numbers
@@ -257,8 +257,7 @@ def rank_models(models: Candidates, ranker: Ranker, notes: list[str]) -> ModelSe
     ]
     if not np.isfinite(scores).any():
         raise ModelSelectionError(" ".join(["No model can be ranked.", *unranked]))
-    linear = isinstance(models, Searched) and models.problem.linear  # spare a pass over them all
-    if not linear and len(limits := np.flatnonzero(models.found.separated & np.isfinite(scores))):
+    if len(limits := np.flatnonzero(models.found.separated & np.isfinite(scores))):
         notes.append(
             f"{len(limits):,} of {len(scores):,} models are ranked at the limit of their "
             f"likelihood, because of {SEPARATION}. The smallest: {_smallest(models, limits)}."

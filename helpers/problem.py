@@ -230,10 +230,12 @@ class Estimates:
 
     @property
     def separated(self) -> Array:
+        if self.se is None:  # only a linear search keeps none, and it cannot be separated
+            return np.zeros(len(self.status), bool)
         return np.asarray(np.isinf(self.coefs).any(axis=1))
 
     def signed(self, rows: Any) -> Array:
-        """Some models' coefficients as they are shown: an infinity of either sign is NaN."""
+        """Some models' coefficients as they are shown: an infinity whose sign is open is NaN."""
         coefs = self.coefs.take(rows, axis=0)
         if self.se is not None:
             coefs[np.isinf(coefs) & np.isnan(self.se[rows])] = np.nan

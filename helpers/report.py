@@ -18,12 +18,11 @@ import xlsxwriter
 from .averaging import Average
 from .checks import Study
 from .criteria import loglik
-from .errors import ModelSelectionError, require_numbers
+from .errors import ModelSelectionError, listed, require_numbers
 from .formulas import mentions
 from .modelset import ModelSet
 from .plan import Plan, predict_some
 from .storing import Storable
-from .subsets import listed
 from .tables import read_table
 from .vetting import refuse_old_statsmodels
 from .writeup import WriteUp, figures

@@ -7,11 +7,11 @@ import numpy as np
 
 from .candidates import Searched
 from .criteria import choose_rank
-from .errors import ModelSelectionError, require_numbers
+from .errors import ModelSelectionError, listed, require_numbers
 from .modelset import ModelSet, rank_models
 from .snapshot import snapshot
 from .submodels import Submodels
-from .subsets import allowed_models, find_terms, listed
+from .subsets import allowed_models, find_terms
 
 
 def dredge(

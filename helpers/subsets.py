@@ -2,11 +2,10 @@
 
 from collections.abc import Iterable
 from itertools import permutations
-from typing import Any
 
 import numpy as np
 
-from .errors import ModelSelectionError
+from .errors import ModelSelectionError, listed
 from .formulas import Arrays, plain
 from .problem import Array
 
@@ -32,12 +31,6 @@ def beyond(columns: Array, margins: Array) -> Array:
     """What is left of a term's columns once its margins' are taken out."""
     units = margins / np.linalg.norm(margins, axis=0).clip(1e-300)
     return columns - units @ np.linalg.lstsq(units, columns, rcond=1e-13)[0]
-
-
-def listed(given: Any) -> list[Any]:
-    """An argument that may be nothing, one thing or several."""
-    several = isinstance(given, Iterable) and not isinstance(given, str)
-    return list(given) if several else [] if given is None else [given]
 
 
 def find_terms(design: Arrays, names: str | Iterable[str], argument: str) -> Array:

@@ -1,7 +1,7 @@
 """Read a table as people save it."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 
 from .cells import WORKBOOKS, read_text, read_workbook
 from .columns import MISSING_NUMBERS, NUMERAL, Column, decimal_marks
-from .errors import ModelSelectionError
+from .errors import ModelSelectionError, listed
 from .layout import find_table
 from .summaries import refuse_summaries
 
@@ -136,10 +136,7 @@ def _require(option: str, value: object, kind: Any, wanted: str) -> None:
 
 def _listed(option: str, value: Any, kind: Any, wanted: str) -> list[Any]:
     """An option that takes none, one or several values of a kind."""
-    if value is None:
-        return []
-    several = isinstance(value, Iterable) and not isinstance(value, str | bytes | dict)
-    values = list(value) if several else [value]
+    values = [value] if isinstance(value, bytes | dict) else listed(value)
     for item in values:
         _require(option, item, kind, wanted)
     return values
